@@ -1,0 +1,16 @@
+//! Where the compile chain meets the submit chain.
+//!
+//! A compiler is given a [`Target`] and returns an [`Executable`]: Vulkan SPIR-V, and for each kernel a
+//! [`Kernel`] that says where every input goes. The submit chain reads nothing else.
+
+#![forbid(unsafe_code)]
+
+mod argument;
+mod executable;
+mod kernel;
+mod target;
+
+pub use argument::*;
+pub use executable::*;
+pub use kernel::*;
+pub use target::*;

@@ -1,0 +1,91 @@
+//! What a compiler may assume of the device.
+
+use serde::{Deserialize, Serialize};
+
+/// The Vulkan features that the driver enables on a device, and the OpenCL C that it advertises for it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Target {
+    /// The device accepts SPIR-V up to 1.`spirv_minor`; at least 3.
+    pub spirv_minor: u32,
+    /// Kernels may reach buffers by device address. Descriptors always work.
+    pub addresses: bool,
+    /// The width of `size_t` and of pointers: 32 or 64.
+    pub address_bits: u32,
+    pub int8: bool,
+    pub int16: bool,
+    pub int64: bool,
+    /// In buffers and in local memory.
+    pub int64_atomics: bool,
+    pub float16: Option<FloatControls>,
+    pub float32: FloatControls,
+    pub float64: Option<FloatControls>,
+    pub storage8: SmallStorage,
+    pub storage16: SmallStorage,
+    pub variable_pointers_storage_buffer: bool,
+    pub variable_pointers: bool,
+    pub scalar_block_layout: bool,
+    pub std430_uniform_layout: bool,
+    /// `VK_KHR_workgroup_memory_explicit_layout`, with scalar layout and 8- and 16-bit access.
+    pub explicit_local_layout: bool,
+    pub integer_dot_product: bool,
+    pub maximal_reconvergence: bool,
+    /// Storage images can be read without a declared format. Writing always can, where there are images.
+    pub image_read_without_format: bool,
+    pub sub_groups: Option<SubGroups>,
+    pub max_push_constant_bytes: u32,
+    pub max_uniform_bytes: u32,
+    /// Selects workarounds, and maths that was measured on one driver.
+    pub driver: Driver,
+    pub language: Language,
+}
+
+/// The execution modes that a shader may declare for one float width, and how the type behaves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FloatControls {
+    pub denorm_preserve: bool,
+    pub round_to_nearest_even: bool,
+    pub signed_zero_inf_nan_preserve: bool,
+}
+
+/// Where 8- or 16-bit values may be stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SmallStorage {
+    pub storage_buffer: bool,
+    pub uniform_buffer: bool,
+    pub push_constant: bool,
+}
+
+/// Present when compute shaders have basic, vote, arithmetic and ballot operations at one fixed size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SubGroups {
+    pub size: u32,
+    /// Operations also take 8-, 16- and 64-bit integers and halves.
+    pub extended_types: bool,
+    pub shuffle: bool,
+    pub shuffle_relative: bool,
+    pub clustered: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Driver {
+    #[default]
+    Other,
+    Lavapipe,
+    Nvidia,
+}
+
+/// What the device advertises to OpenCL C. A compiler defines these macros and no other optional ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Language {
+    /// Such as `cl_khr_fp64`.
+    pub extensions: Vec<String>,
+    /// Such as `__opencl_c_images`.
+    pub features: Vec<String>,
+    pub embedded_profile: bool,
+}
+
+impl Language {
+    pub fn has(&self, name: &str) -> bool {
+        self.extensions.iter().chain(&self.features).any(|known| known == name)
+    }
+}
