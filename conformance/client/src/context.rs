@@ -1,0 +1,56 @@
+use std::ptr::{null, null_mut};
+
+use crate::handle::{handle, list, on_destruction};
+use crate::sys::*;
+use crate::{Device, Info, Result, check, create};
+
+handle!(Context, clGetContextInfo, clReleaseContext, clRetainContext);
+handle!(
+    /// Commands are the methods of [`Enqueue`](crate::Enqueue).
+    Queue,
+    clGetCommandQueueInfo,
+    clReleaseCommandQueue,
+    clRetainCommandQueue
+);
+
+impl Context {
+    pub fn new(devices: &[Device]) -> Result<Self> {
+        let (count, devices) = list(devices);
+        // SAFETY: `Device` is a transparent handle, and the list outlives the call.
+        create("clCreateContext", |status| unsafe {
+            clCreateContext(null(), count, devices.cast(), None, null_mut(), status)
+        })
+        .map(Self)
+    }
+
+    pub fn devices(&self) -> Result<Vec<Device>> {
+        Ok(self.info_vec::<usize>(CL_CONTEXT_DEVICES)?.into_iter().map(|raw| Device(raw as _)).collect())
+    }
+
+    pub fn queue(&self, device: Device, properties: cl_command_queue_properties) -> Result<Queue> {
+        // SAFETY: the handles are live.
+        create("clCreateCommandQueue", |status| unsafe {
+            clCreateCommandQueue(self.0, device.0, properties, status)
+        })
+        .map(Queue)
+    }
+
+    pub fn on_destruction(&self, action: impl FnOnce() + Send + 'static) -> Result<()> {
+        // SAFETY: the context is live, and the callback matches its data.
+        on_destruction("clSetContextDestructorCallback", action, |notify, data| unsafe {
+            clSetContextDestructorCallback(self.0, Some(notify), data)
+        })
+    }
+}
+
+impl Queue {
+    pub fn flush(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        check("clFlush", unsafe { clFlush(self.0) })
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        check("clFinish", unsafe { clFinish(self.0) })
+    }
+}

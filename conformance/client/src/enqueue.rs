@@ -1,0 +1,431 @@
+//! Commands. On a [`Queue`] they make no event; after [`Queue::after`] they wait for events and return their own.
+
+use std::ptr::{null, null_mut};
+
+use bytemuck::Pod;
+
+use crate::handle::list;
+use crate::sys::*;
+use crate::{Event, Info, Kernel, Mapping, Mem, Pending, Queue, Result, check};
+
+/// The work-items of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Range<const N: usize> {
+    pub global: [usize; N],
+    pub local: Option<[usize; N]>,
+    pub offset: Option<[usize; N]>,
+}
+
+impl<const N: usize> Range<N> {
+    pub const fn new(global: [usize; N]) -> Self {
+        Self { global, local: None, offset: None }
+    }
+
+    pub const fn local(self, local: [usize; N]) -> Self {
+        Self { local: Some(local), ..self }
+    }
+
+    pub const fn offset(self, offset: [usize; N]) -> Self {
+        Self { offset: Some(offset), ..self }
+    }
+}
+
+impl From<usize> for Range<1> {
+    fn from(global: usize) -> Self {
+        Self::new([global])
+    }
+}
+
+/// One side of a rectangular transfer, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Rect {
+    pub origin: [usize; 3],
+    pub row: usize,
+    pub slice: usize,
+}
+
+impl Rect {
+    /// The offset of a point of the region.
+    pub fn at(&self, [x, y, z]: [usize; 3]) -> usize {
+        self.origin[0] + x + (self.origin[1] + y) * self.row + (self.origin[2] + z) * self.slice
+    }
+
+    fn assert_inside(&self, region: [usize; 3], bytes: usize) {
+        assert!(self.row > 0 && self.slice > 0, "host pitches are given in full");
+        assert!(self.at(region.map(|size| size.saturating_sub(1))) < bytes, "the host memory is too small");
+    }
+}
+
+/// A queue with a wait list.
+pub struct Tracked<'a> {
+    queue: &'a Queue,
+    waits: Vec<cl_event>,
+}
+
+impl Queue {
+    pub fn after<'a>(&'a self, events: &[&'a Event]) -> Tracked<'a> {
+        Tracked { queue: self, waits: events.iter().map(|event| event.0).collect() }
+    }
+
+    /// No wait list, but an event.
+    pub fn tracked(&self) -> Tracked<'_> {
+        self.after(&[])
+    }
+
+    /// A whole buffer.
+    pub fn read_all<T: Pod>(&self, buffer: &Mem) -> Result<Vec<T>> {
+        let mut data = vec![T::zeroed(); buffer.info::<usize>(CL_MEM_SIZE)? / size_of::<T>()];
+        self.read(buffer, 0, &mut data).map(|()| data)
+    }
+}
+
+/// Makes an enqueue call: the queue comes before the arguments, the wait list and event after them.
+macro_rules! enqueue {
+    ($self:ident, $function:ident $(, $argument:expr)*) => {
+        $self.submit(stringify!($function), |queue, count, waits, event| {
+            // SAFETY: the handles are live, and each method keeps its host memory alive while the command uses it.
+            unsafe { $function(queue, $($argument,)* count, waits, event) }
+        })
+    };
+}
+
+fn assert_holds_pixels(image: &Mem, region: [usize; 3], bytes: usize) -> Result<()> {
+    let pixel: usize = image.image_info().info(CL_IMAGE_ELEMENT_SIZE)?;
+    assert!(pixel * region.iter().product::<usize>() <= bytes, "the host memory is too small");
+    Ok(())
+}
+
+/// Offsets and sizes are in bytes, or in pixels for images. Reads and writes block.
+pub trait Enqueue {
+    type Done;
+
+    /// Calls `enqueue` with the queue, the wait list and the place for the event.
+    fn submit(
+        &self,
+        call: &'static str,
+        enqueue: impl FnOnce(cl_command_queue, cl_uint, *const cl_event, *mut cl_event) -> cl_int,
+    ) -> Result<Self::Done>;
+
+    fn launch<const N: usize>(&self, kernel: &Kernel, range: impl Into<Range<N>>) -> Result<Self::Done> {
+        let range = range.into();
+        let optional = |sizes: &Option<[usize; N]>| sizes.as_ref().map_or(null(), |sizes| sizes.as_ptr());
+        let (offset, local) = (optional(&range.offset), optional(&range.local));
+        enqueue!(self, clEnqueueNDRangeKernel, kernel.0, N as cl_uint, offset, range.global.as_ptr(), local)
+    }
+
+    fn read<T: Pod>(&self, buffer: &Mem, offset: usize, into: &mut [T]) -> Result<Self::Done> {
+        enqueue!(
+            self,
+            clEnqueueReadBuffer,
+            buffer.0,
+            CL_TRUE,
+            offset,
+            size_of_val(into),
+            into.as_mut_ptr().cast()
+        )
+    }
+
+    fn write<T: Pod>(&self, buffer: &Mem, offset: usize, from: &[T]) -> Result<Self::Done> {
+        enqueue!(
+            self,
+            clEnqueueWriteBuffer,
+            buffer.0,
+            CL_TRUE,
+            offset,
+            size_of_val(from),
+            from.as_ptr().cast()
+        )
+    }
+
+    /// A write that does not block.
+    ///
+    /// # Safety
+    /// `from` stays alive and unchanged until the command is complete.
+    unsafe fn write_unwaited<T: Pod>(&self, buffer: &Mem, offset: usize, from: &[T]) -> Result<Self::Done> {
+        enqueue!(
+            self,
+            clEnqueueWriteBuffer,
+            buffer.0,
+            CL_FALSE,
+            offset,
+            size_of_val(from),
+            from.as_ptr().cast()
+        )
+    }
+
+    fn copy(
+        &self,
+        from: &Mem,
+        from_offset: usize,
+        to: &Mem,
+        to_offset: usize,
+        size: usize,
+    ) -> Result<Self::Done> {
+        enqueue!(self, clEnqueueCopyBuffer, from.0, to.0, from_offset, to_offset, size)
+    }
+
+    fn fill<T: Pod>(&self, buffer: &Mem, pattern: &[T], offset: usize, size: usize) -> Result<Self::Done> {
+        enqueue!(
+            self,
+            clEnqueueFillBuffer,
+            buffer.0,
+            pattern.as_ptr().cast(),
+            size_of_val(pattern),
+            offset,
+            size
+        )
+    }
+
+    fn read_rect(
+        &self,
+        buffer: &Mem,
+        at: Rect,
+        into: &mut [u8],
+        host: Rect,
+        region: [usize; 3],
+    ) -> Result<Self::Done> {
+        host.assert_inside(region, into.len());
+        enqueue! {
+            self, clEnqueueReadBufferRect, buffer.0, CL_TRUE, at.origin.as_ptr(), host.origin.as_ptr(),
+            region.as_ptr(), at.row, at.slice, host.row, host.slice, into.as_mut_ptr().cast()
+        }
+    }
+
+    fn write_rect(
+        &self,
+        buffer: &Mem,
+        at: Rect,
+        from: &[u8],
+        host: Rect,
+        region: [usize; 3],
+    ) -> Result<Self::Done> {
+        host.assert_inside(region, from.len());
+        enqueue! {
+            self, clEnqueueWriteBufferRect, buffer.0, CL_TRUE, at.origin.as_ptr(), host.origin.as_ptr(),
+            region.as_ptr(), at.row, at.slice, host.row, host.slice, from.as_ptr().cast()
+        }
+    }
+
+    fn copy_rect(
+        &self,
+        from: &Mem,
+        source: Rect,
+        to: &Mem,
+        target: Rect,
+        region: [usize; 3],
+    ) -> Result<Self::Done> {
+        enqueue! {
+            self, clEnqueueCopyBufferRect, from.0, to.0, source.origin.as_ptr(), target.origin.as_ptr(),
+            region.as_ptr(), source.row, source.slice, target.row, target.slice
+        }
+    }
+
+    fn read_image<T: Pod>(
+        &self,
+        image: &Mem,
+        origin: [usize; 3],
+        region: [usize; 3],
+        into: &mut [T],
+    ) -> Result<Self::Done> {
+        assert_holds_pixels(image, region, size_of_val(into))?;
+        let into = into.as_mut_ptr().cast();
+        enqueue!(self, clEnqueueReadImage, image.0, CL_TRUE, origin.as_ptr(), region.as_ptr(), 0, 0, into)
+    }
+
+    fn write_image<T: Pod>(
+        &self,
+        image: &Mem,
+        origin: [usize; 3],
+        region: [usize; 3],
+        from: &[T],
+    ) -> Result<Self::Done> {
+        assert_holds_pixels(image, region, size_of_val(from))?;
+        let from = from.as_ptr().cast();
+        enqueue!(self, clEnqueueWriteImage, image.0, CL_TRUE, origin.as_ptr(), region.as_ptr(), 0, 0, from)
+    }
+
+    /// `colour` holds the bits of four floats or integers.
+    fn fill_image(
+        &self,
+        image: &Mem,
+        colour: [u32; 4],
+        origin: [usize; 3],
+        region: [usize; 3],
+    ) -> Result<Self::Done> {
+        enqueue!(self, clEnqueueFillImage, image.0, colour.as_ptr().cast(), origin.as_ptr(), region.as_ptr())
+    }
+
+    fn copy_image(
+        &self,
+        from: &Mem,
+        source: [usize; 3],
+        to: &Mem,
+        target: [usize; 3],
+        region: [usize; 3],
+    ) -> Result<Self::Done> {
+        enqueue!(self, clEnqueueCopyImage, from.0, to.0, source.as_ptr(), target.as_ptr(), region.as_ptr())
+    }
+
+    fn copy_image_to_buffer(
+        &self,
+        image: &Mem,
+        origin: [usize; 3],
+        region: [usize; 3],
+        buffer: &Mem,
+        offset: usize,
+    ) -> Result<Self::Done> {
+        enqueue!(
+            self,
+            clEnqueueCopyImageToBuffer,
+            image.0,
+            buffer.0,
+            origin.as_ptr(),
+            region.as_ptr(),
+            offset
+        )
+    }
+
+    fn copy_buffer_to_image(
+        &self,
+        buffer: &Mem,
+        offset: usize,
+        image: &Mem,
+        origin: [usize; 3],
+        region: [usize; 3],
+    ) -> Result<Self::Done> {
+        enqueue!(
+            self,
+            clEnqueueCopyBufferToImage,
+            buffer.0,
+            image.0,
+            offset,
+            origin.as_ptr(),
+            region.as_ptr()
+        )
+    }
+
+    fn unmap(&self, mapping: Mapping) -> Result<Self::Done> {
+        enqueue!(self, clEnqueueUnmapMemObject, mapping.mem.0, mapping.start.cast())
+    }
+
+    fn migrate(&self, objects: &[&Mem], flags: cl_mem_migration_flags) -> Result<Self::Done> {
+        let objects: Vec<_> = objects.iter().map(|object| object.0).collect();
+        let (length, objects) = list(&objects);
+        enqueue!(self, clEnqueueMigrateMemObjects, length, objects, flags)
+    }
+
+    fn marker(&self) -> Result<Self::Done> {
+        enqueue!(self, clEnqueueMarkerWithWaitList)
+    }
+
+    fn barrier(&self) -> Result<Self::Done> {
+        enqueue!(self, clEnqueueBarrierWithWaitList)
+    }
+}
+
+impl Enqueue for Queue {
+    type Done = ();
+
+    fn submit(
+        &self,
+        call: &'static str,
+        enqueue: impl FnOnce(cl_command_queue, cl_uint, *const cl_event, *mut cl_event) -> cl_int,
+    ) -> Result<()> {
+        check(call, enqueue(self.0, 0, null(), null_mut()))
+    }
+}
+
+impl Enqueue for Tracked<'_> {
+    type Done = Event;
+
+    fn submit(
+        &self,
+        call: &'static str,
+        enqueue: impl FnOnce(cl_command_queue, cl_uint, *const cl_event, *mut cl_event) -> cl_int,
+    ) -> Result<Event> {
+        let ((count, waits), mut event) = (list(&self.waits), null_mut());
+        check(call, enqueue(self.queue.0, count, waits, &mut event)).map(|()| Event(event))
+    }
+}
+
+/// Commands whose host memory outlives the call, and so need their event.
+impl Tracked<'_> {
+    pub fn read_later<T: Pod>(&self, buffer: &Mem, offset: usize, count: usize) -> Result<Pending<T>> {
+        let mut data = vec![T::zeroed(); count];
+        let (size, into) = (size_of_val(&data[..]), data.as_mut_ptr().cast());
+        let event = enqueue!(self, clEnqueueReadBuffer, buffer.0, CL_FALSE, offset, size, into)?;
+        Ok(Pending { event, data })
+    }
+
+    pub fn write_later<T: Pod>(&self, buffer: &Mem, offset: usize, data: Vec<T>) -> Result<Pending<T>> {
+        // SAFETY: `Pending` keeps the data until the command is complete.
+        let event = unsafe { self.write_unwaited(buffer, offset, &data) }?;
+        Ok(Pending { event, data })
+    }
+
+    pub fn map(
+        &self,
+        buffer: &Mem,
+        blocking: bool,
+        flags: cl_map_flags,
+        offset: usize,
+        len: usize,
+    ) -> Result<Mapping> {
+        let (mut start, mut status) = (null_mut(), cl_int::MAX);
+        let event = self.submit("clEnqueueMapBuffer", |queue, count, waits, event| {
+            // SAFETY: the handles are live.
+            start = unsafe {
+                clEnqueueMapBuffer(
+                    queue,
+                    buffer.0,
+                    blocking.into(),
+                    flags,
+                    offset,
+                    len,
+                    count,
+                    waits,
+                    event,
+                    &mut status,
+                )
+            };
+            status
+        })?;
+        Ok(Mapping { mem: buffer.clone(), start: start.cast(), len, event, pitches: [0; 2] })
+    }
+
+    /// Blocks. The layers of a 1D array are a slice pitch apart.
+    pub fn map_image(
+        &self,
+        image: &Mem,
+        flags: cl_map_flags,
+        origin: [usize; 3],
+        region: [usize; 3],
+    ) -> Result<Mapping> {
+        let (mut start, mut status, mut row, mut slice) = (null_mut(), cl_int::MAX, 0, 0);
+        let (at, size) = (origin.as_ptr(), region.as_ptr());
+        let event = self.submit("clEnqueueMapImage", |queue, count, waits, event| {
+            // SAFETY: the handles are live, and the arrays outlive the call.
+            start = unsafe {
+                clEnqueueMapImage(
+                    queue,
+                    image.0,
+                    CL_TRUE,
+                    flags,
+                    at,
+                    size,
+                    &mut row,
+                    &mut slice,
+                    count,
+                    waits,
+                    event,
+                    &mut status,
+                )
+            };
+            status
+        })?;
+        let pixel: usize = image.image_info().info(CL_IMAGE_ELEMENT_SIZE)?;
+        let step = if image.info::<u32>(CL_MEM_TYPE)? == CL_MEM_OBJECT_IMAGE1D_ARRAY { slice } else { row };
+        let len = region[0] * pixel + (region[1] - 1) * step + (region[2] - 1) * slice;
+        Ok(Mapping { mem: image.clone(), start: start.cast(), len, event, pitches: [row, slice] })
+    }
+}

@@ -1,0 +1,23 @@
+//! The application's side of OpenCL, through the system's ICD loader: a thin wrapper over `cl-sys`.
+//!
+//! One method is one `cl*` call, so a test or a benchmark sees what a C program would. Handles release themselves,
+//! and [`sys`] has the raw calls. Kernels are trusted to stay inside their buffers.
+
+mod context;
+mod enqueue;
+mod error;
+mod event;
+mod handle;
+mod memory;
+mod platform;
+mod program;
+pub mod sys;
+
+pub use context::{Context, Queue};
+pub use enqueue::{Enqueue, Range, Rect, Tracked};
+pub use error::{Error, Result, check, create};
+pub use event::Event;
+pub use handle::{Info, query_bytes};
+pub use memory::{ImageShape, Mapping, Mem, Pending, Sampler};
+pub use platform::{Device, Platform};
+pub use program::{Arg, Kernel, Local, Null, Program};

@@ -1,0 +1,87 @@
+use std::ptr::null_mut;
+
+use crate::handle::handle;
+use crate::sys::*;
+use crate::{Error, Info, Result, check};
+
+handle!(
+    #[derive(Clone, Copy)]
+    Platform,
+    clGetPlatformInfo
+);
+handle!(
+    #[derive(Clone, Copy)]
+    Device,
+    clGetDeviceInfo
+);
+
+// SAFETY: a device is immutable.
+unsafe impl Sync for Device {}
+
+/// Counts and then fetches handles. `none` is the status that stands for an empty list.
+fn enumerate(
+    call: &'static str,
+    none: cl_int,
+    ask: impl Fn(cl_uint, *mut *mut c_void, *mut cl_uint) -> cl_int,
+) -> Result<Vec<*mut c_void>> {
+    let mut count = 0;
+    match ask(0, null_mut(), &mut count) {
+        code if code == none => return Ok(Vec::new()),
+        code => check(call, code)?,
+    }
+    let mut handles = vec![null_mut(); count as usize];
+    check(call, ask(count, handles.as_mut_ptr(), null_mut())).map(|()| handles)
+}
+
+impl Platform {
+    pub fn all() -> Result<Vec<Self>> {
+        let handles = enumerate("clGetPlatformIDs", CL_PLATFORM_NOT_FOUND_KHR, |room, out, count| {
+            // SAFETY: `out` has room for `room` handles.
+            unsafe { clGetPlatformIDs(room, out, count) }
+        })?;
+        Ok(handles.into_iter().map(Self).collect())
+    }
+
+    pub fn name(&self) -> Result<String> {
+        self.info_string(CL_PLATFORM_NAME)
+    }
+
+    pub fn devices(&self) -> Result<Vec<Device>> {
+        let handles = enumerate("clGetDeviceIDs", CL_DEVICE_NOT_FOUND, |room, out, count| {
+            // SAFETY: `out` has room for `room` handles.
+            unsafe { clGetDeviceIDs(self.0, CL_DEVICE_TYPE_ALL, room, out, count) }
+        })?;
+        Ok(handles.into_iter().map(Device).collect())
+    }
+}
+
+impl Device {
+    /// The first device of the first platform that has one.
+    pub fn first() -> Result<Self> {
+        for platform in Platform::all()? {
+            if let Some(&device) = platform.devices()?.first() {
+                return Ok(device);
+            }
+        }
+        let log = "no OpenCL platform offers a device".into();
+        Err(Error { call: "clGetDeviceIDs", code: CL_DEVICE_NOT_FOUND, log })
+    }
+
+    pub fn name(&self) -> Result<String> {
+        self.info_string(CL_DEVICE_NAME)
+    }
+
+    pub fn platform(&self) -> Result<Platform> {
+        Ok(Platform(self.info::<usize>(CL_DEVICE_PLATFORM)? as _))
+    }
+
+    /// Whether the device lists this extension or OpenCL C feature.
+    pub fn supports(&self, name: &str) -> Result<bool> {
+        if !name.starts_with("__opencl_c_") {
+            return Ok(self.info_string(CL_DEVICE_EXTENSIONS)?.split_whitespace().any(|word| word == name));
+        }
+        // Each `cl_name_version` is a 4-byte version and a 64-byte name.
+        let features = self.info_vec::<[u8; 68]>(CL_DEVICE_OPENCL_C_FEATURES)?;
+        Ok(features.iter().any(|entry| entry[4..].split(|&byte| byte == 0).next() == Some(name.as_bytes())))
+    }
+}
