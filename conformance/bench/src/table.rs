@@ -1,0 +1,127 @@
+//! The workloads, the rows that each measures, and their targets.
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use crate::bare_vulkan::{self, Bare};
+use crate::workloads::{Bench, builds, launches, memory, programs, throughput};
+
+/// What vulcl should reach.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    /// Its time over the peer's.
+    TimeAtMost(f64),
+    /// Its rate over the peer's.
+    RateAtLeast(f64),
+    /// Its own value.
+    ValueAtMost(f64),
+}
+
+/// The target for each workload that bare Vulkan runs too.
+pub const BARE_TARGET: Target = Target::TimeAtMost(1.5);
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Row {
+    pub title: &'static str,
+    pub unit: &'static str,
+    pub target: Target,
+}
+
+pub struct Workload {
+    pub name: &'static str,
+    pub group: &'static str,
+    /// Gives a value for each row.
+    pub run: fn(&Bench) -> Result<Vec<f64>>,
+    pub rows: &'static [Row],
+}
+
+impl Workload {
+    /// What earlier workloads left in a process would hide its growth.
+    pub fn needs_fresh_process(&self) -> bool {
+        self.group == "memory"
+    }
+
+    /// The same dispatches with no OpenCL.
+    pub fn in_bare_vulkan(&self) -> Option<fn(&Bare) -> Result<f64>> {
+        match self.name {
+            "launch" => Some(bare_vulkan::one_launch),
+            "dependent" => Some(bare_vulkan::dependent),
+            "independent" => Some(bare_vulkan::independent),
+            _ => None,
+        }
+    }
+}
+
+macro_rules! workloads {
+    ($($name:literal, $group:literal, $run:path { $($title:literal, $unit:literal, $kind:ident $bound:literal;)+ })+) => {
+        const WORKLOADS: &[Workload] = &[$(Workload {
+            name: $name,
+            group: $group,
+            run: $run,
+            rows: &[$(Row { title: $title, unit: $unit, target: Target::$kind($bound) }),+],
+        }),+];
+    };
+}
+
+workloads! {
+    "launch", "launches", launches::one_launch { "one launch, then finish", "µs", TimeAtMost 1.6; }
+    "round-trip", "launches", launches::round_trip { "write 256 B, launch, blocking read", "µs", TimeAtMost 1.25; }
+    "dependent", "launches", launches::dependent { "4,000 dependent launches, each", "µs", TimeAtMost 0.6; }
+    "independent", "launches", launches::independent { "4,000 launches over 16 buffers, each", "µs", TimeAtMost 0.25; }
+    "short-lived", "launches", launches::short_lived {
+        "create 1 MiB, fill, launch, read, release", "µs", TimeAtMost 1.0;
+    }
+    "transfer", "throughput", throughput::transfer {
+        "upload from malloc memory", "GB/s", RateAtLeast 2.0;
+        "download to malloc memory", "GB/s", RateAtLeast 1.5;
+    }
+    "triad", "throughput", throughput::triad { "triad with local size NULL", "GB/s", RateAtLeast 0.95; }
+    "sgemm", "throughput", throughput::sgemm { "tiled SGEMM", "GFLOP/s", RateAtLeast 1.1; }
+    "maths", "throughput", throughput::maths { "sin, exp, log, sqrt and pow in a loop", "Gitem/s", RateAtLeast 0.8; }
+    "histogram", "throughput", throughput::histogram { "histogram with local atomics", "Gitem/s", RateAtLeast 0.9; }
+    "build", "builds", builds::builds {
+        "new source to its first result", "ms", TimeAtMost 0.7;
+        "the same build again", "ms", TimeAtMost 1.0;
+        "the same build in a new process", "ms", TimeAtMost 1.0;
+    }
+    "clpeak", "programs", programs::clpeak {
+        "clpeak: bandwidth", "GB/s", RateAtLeast 0.95;
+        "clpeak: fp32", "GFLOP/s", RateAtLeast 0.95;
+        "clpeak: fp64", "GFLOP/s", RateAtLeast 0.95;
+        "clpeak: integer", "GIOP/s", RateAtLeast 0.95;
+    }
+    "clblast", "programs", programs::clblast { "CLBlast's SGEMM", "ms", TimeAtMost 1.1; }
+    "pyopencl", "programs", programs::pyopencl { "pyopencl's scan", "ms", TimeAtMost 1.1; }
+    "opencv", "programs", programs::opencv { "OpenCV edge pipeline", "ms", TimeAtMost 1.1; }
+    "solver", "programs", programs::solver { "1,000-pass solver", "ms", TimeAtMost 1.1; }
+    "launch-growth", "memory", memory::launch_growth {
+        "process size, a million launches over 10,000", "×", ValueAtMost 1.1;
+    }
+    "buffer-growth", "memory", memory::buffer_growth {
+        "process size, a million buffers over 10,000", "×", ValueAtMost 1.1;
+    }
+    "idle", "memory", memory::idle { "CPU time in an idle second", "ms", ValueAtMost 1.0; }
+}
+
+/// The workloads that `names` picks by name or by group, in the table's order.
+pub fn select(names: &[String]) -> Result<Vec<&'static Workload>> {
+    let picks =
+        |name: &String, workload: &Workload| [workload.name, workload.group, "all"].contains(&name.trim());
+    for name in names {
+        ensure!(
+            WORKLOADS.iter().any(|workload| picks(name, workload)),
+            "no workload is named {name:?}: see --list"
+        );
+    }
+    Ok(WORKLOADS.iter().filter(|workload| names.iter().any(|name| picks(name, workload))).collect())
+}
+
+pub fn print_list() {
+    println!("{:15}{:12}rows", "workload", "group");
+    for workload in WORKLOADS {
+        let titles: Vec<_> = workload.rows.iter().map(|row| row.title).collect();
+        println!("{:15}{:12}{}", workload.name, workload.group, titles.join("; "));
+    }
+    println!("The name `all` stands for every workload.");
+}
