@@ -1,0 +1,175 @@
+# shellcheck shell=bash
+# What the scripts share: each function installs something if it is missing, and is quick if it is not.
+# All of them write to stderr only, and leave stdin alone.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+release=$root/target/release
+data=${VULCL_DATA_DIR:-${XDG_DATA_HOME:-$HOME/.local/share}/vulcl}
+[[ $data == /* ]] || data=$PWD/$data
+
+# Older lavapipe ends long loops early, and says nothing.
+oldest_lavapipe=25
+
+say() { printf 'vulcl: %s\n' "$*" >&2; }
+
+die() {
+    say "$@"
+    exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif have sudo; then
+        sudo "$@"
+    else
+        die "this needs root, and there is no sudo: $*"
+    fi
+}
+
+# Prints nothing for a package that is not installed.
+installed_version() {
+    dpkg-query --show --showformat='${db:Status-Status} ${Version}\n' "$1" 2>/dev/null |
+        sed -n '/^installed /{s///p;q}' || true
+}
+
+refresh_package_lists() {
+    [[ -z ${lists_are_fresh:-} ]] || return 0
+    # One broken source of someone else's must not stop us; if ours is missing, the install says so.
+    as_root apt-get update -qq >&2 </dev/null || say "apt-get update failed; going on with the lists at hand"
+    lists_are_fresh=1
+}
+
+need_packages() {
+    have dpkg-query || die "set-up knows only Debian and Ubuntu; docs/installing.md lists what to install by hand"
+    local package installed missing=()
+    installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package};' "$@" 2>/dev/null || true)
+    for package; do
+        [[ ";$installed" == *";installed $package;"* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "installing ${missing[*]}"
+    refresh_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends \
+        -o DPkg::Lock::Timeout=300 "${missing[@]}" >&2 </dev/null
+}
+
+# Unpacks the files of a package that match the patterns into a folder, without installing it.
+unpack_package() {
+    local package=$1 folder=$2
+    refresh_package_lists
+    (cd "$folder" && apt-get download -qq -o "APT::Sandbox::User=$(id -un)" "$package") >&2 </dev/null
+    dpkg-deb --fsys-tarfile "$folder/$package"_*.deb | tar -x -C "$folder" --wildcards "${@:3}"
+    rm "$folder/$package"_*.deb
+}
+
+# Installs requirements into a virtual environment, which remembers the ones that it has.
+need_python_packages() {
+    local environment=$1 requirement missing=()
+    for requirement in "${@:2}"; do
+        grep -qsxF "$requirement" "$environment/requirements" || missing+=("$requirement")
+    done
+    ((${#missing[@]})) || return 0
+    say "installing ${missing[*]} into $environment"
+    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+    python3 -m venv "$environment"
+    "$environment/bin/python" -m pip install -q --disable-pip-version-check "${missing[@]}" >&2 </dev/null
+    printf '%s\n' "${missing[@]}" >>"$environment/requirements"
+}
+
+# The front end of the native compiler: the newest clang that the distribution has, if it is new enough.
+need_clang() {
+    local none=$data/no-clang
+    if [[ -n ${VULCL_CLANG:-} ]] || have clang-22 || [[ -e $none ]]; then return; fi
+    refresh_package_lists
+    if apt-cache show clang-22 >/dev/null 2>&1; then
+        need_packages clang-22
+    else
+        say "this distribution has no clang-22, which only the native compiler needs; going on without it"
+        mkdir -p "$data" && touch "$none"
+    fi
+}
+
+# Unpacks only the backport's lavapipe, through a private apt state: the system's Mesa and sources stay as they are.
+unpack_backported_lavapipe() {
+    local work=$1 codename mirror
+    # shellcheck disable=SC1091
+    codename=$(. /etc/os-release && echo "${VERSION_CODENAME:-}")
+    refresh_package_lists
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' "Codename: $codename" | sed -n 1p)
+    [[ -n $mirror ]] || return 1
+    say "unpacking lavapipe from $codename-backports into $data/lavapipe"
+    mkdir -p "$work/lists/partial"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $codename-backports main" >"$work/sources.list"
+    local apt=(apt-get -qq -o "Dir::Etc::sourcelist=$work/sources.list" -o Dir::Etc::sourceparts=-
+        -o "Dir::State::lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update && (cd "$work" && "${apt[@]}" download "mesa-vulkan-drivers/$codename-backports") &&
+        dpkg-deb --extract "$work"/mesa-vulkan-drivers_*.deb "$work/mesa" &&
+        mv "$work"/mesa/usr/lib/*/libvulkan_lvp.so "$work/lavapipe/" &&
+        sed 's|\("library_path": *"\)[^"]*|\1./libvulkan_lvp.so|' "$work"/mesa/usr/share/vulkan/icd.d/lvp_icd*.json \
+            >"$work/lavapipe/lavapipe.json"
+}
+
+# Sets `lavapipe` to the manifest of one that runs long loops right, where there is one to be had, and puts it
+# in the place of the system's. Other Vulkan drivers stay visible.
+need_lavapipe() {
+    local system work
+    lavapipe=$(compgen -G '/usr/share/vulkan/icd.d/lvp_icd*.json' | sed -n 1p || true)
+    system=$(installed_version mesa-vulkan-drivers)
+    if dpkg --compare-versions "$system" ge "$oldest_lavapipe"; then return; fi
+
+    if [[ ! -f $data/lavapipe/lavapipe.json && $(grep '^ID=' /etc/os-release) == ID=debian ]]; then
+        mkdir -p "$data"
+        work=$(mktemp -d "$data/unpacking.XXXXXX")
+        mkdir "$work/lavapipe"
+        if unpack_backported_lavapipe "$work" >&2 </dev/null; then mv -T "$work/lavapipe" "$data/lavapipe" || true; fi
+        rm -rf "$work"
+    fi
+    if [[ -f $data/lavapipe/lavapipe.json ]]; then
+        lavapipe=$data/lavapipe/lavapipe.json
+        export VK_ADD_DRIVER_FILES=$lavapipe${VK_ADD_DRIVER_FILES:+:$VK_ADD_DRIVER_FILES}
+        export VK_LOADER_DRIVERS_DISABLE="lvp_icd*${VK_LOADER_DRIVERS_DISABLE:+,$VK_LOADER_DRIVERS_DISABLE}"
+    else
+        say "warning: lavapipe $system may end long loops early; without a GPU, get Mesa $oldest_lavapipe or later"
+    fi
+}
+
+run_cargo() {
+    have cargo || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+    have cargo || die "cargo was not found: install Rust first"
+    (cd "$root" && CARGO_TARGET_DIR=$root/target cargo "$@")
+}
+
+# Builds the driver, its tools, and the further packages that are named.
+build_release() {
+    local packages=(vulcl vulcl-command clspv-launcher "$@")
+    need_packages gcc libc6-dev
+    run_cargo build --release "${packages[@]/#/--package=}" >&2 </dev/null
+}
+
+need_clspv() {
+    if [[ -n ${VULCL_CLSPV:-} ]] || have clspv; then return; fi
+    if [[ $(uname -m) != x86_64 ]]; then
+        # No one packages clspv for this processor.
+        export VULCL_COMPILER=${VULCL_COMPILER:-native}
+    elif ! cmp -s "$release/clspv-launcher" "$data/clspv/clspv" || ! compgen -G "$data/clspv/*.so" >/dev/null; then
+        python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
+        "$release/vulcl" setup </dev/null
+    fi
+}
+
+# What the driver needs in order to run, clspv apart.
+runtime_packages=(libvulkan1 mesa-vulkan-drivers ocl-icd-libopencl1 spirv-tools libstdc++6 zlib1g)
+
+# Everything that a program needs to run on the driver in this checkout.
+set_up_driver() {
+    need_packages gcc libc6-dev ocl-icd-opencl-dev "${runtime_packages[@]}"
+    need_clang
+    need_lavapipe
+    build_release cl-client
+    need_clspv
+    PATH=$release:$PATH
+}

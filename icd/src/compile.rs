@@ -1,0 +1,51 @@
+//! `vulcl compile`: makes a program binary ahead of time.
+
+use std::ffi::{CString, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use crate::error::{AtPath, Error, Result};
+use crate::opencl::OpenCl;
+
+#[derive(clap::Args)]
+pub struct Request {
+    /// OpenCL C source
+    file: PathBuf,
+    /// Where the binary goes [default: FILE with the extension .bin]
+    #[arg(short, long, value_name = "BINARY")]
+    output: Option<PathBuf>,
+    /// Build options, as clBuildProgram takes them
+    #[arg(long, allow_hyphen_values = true, default_value = "", hide_default_value = true)]
+    options: OsString,
+}
+
+pub fn compile(request: Request) -> Result<()> {
+    let Request { file, output, options } = request;
+    let source = fs::read(&file).at(&file)?;
+    let output = output.unwrap_or_else(|| file.with_extension("bin"));
+    if fs::canonicalize(&output).ok() == Some(fs::canonicalize(&file).at(&file)?) {
+        return Err(Error::WouldOverwriteSource(output));
+    }
+    let driver = OpenCl::driver()?;
+    let (program, log) = driver.devices()?[0].build(&source, &with_own_folder(&file, options))?;
+    eprint!("{log}");
+    let binary = program.binary()?;
+    fs::write(&output, &binary).at(&output)?;
+    eprintln!("vulcl: wrote {}", output.display());
+    Ok(())
+}
+
+/// Lets `#include "x.h"` find the file's neighbours, as with any compiler that is given a path.
+fn with_own_folder(file: &Path, options: OsString) -> CString {
+    let mut line = b"-I \"".to_vec();
+    for byte in file.with_file_name(".").into_os_string().into_vec() {
+        if matches!(byte, b'"' | b'\\') {
+            line.push(b'\\');
+        }
+        line.push(byte);
+    }
+    line.extend(b"\" ");
+    line.extend(options.into_vec());
+    CString::new(line).expect("a command line has no null byte")
+}
