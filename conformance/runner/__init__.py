@@ -1,0 +1,1 @@
+"""Runs outside suites on any OpenCL driver, and compares with committed expectations."""
