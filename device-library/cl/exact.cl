@@ -1,0 +1,115 @@
+// The built-ins whose results are exact or correctly rounded.
+
+real copysign(real x, real y) { return with_high(x, (high_word(x) & ~SIGN_BIT) | (high_word(y) & SIGN_BIT)); }
+int signbit(real x) { return high_word(x) >> 31; }
+real fmin(real x, real y) { return builtin_fmin(x, y); }
+real fmax(real x, real y) { return builtin_fmax(x, y); }
+real fdim(real x, real y) { return x <= y ? 0 : x - y; }
+real maxmag(real x, real y) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }
+real minmag(real x, real y) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }
+real nan(ubits code) { return as_real(as_ubits(NOT_A_NUMBER) | (code & (((ubits)1 << MANTISSA) - 1))); }
+
+real round(real x) {
+    real whole = trunc(x);
+    return fabs(x - whole) >= 0.5f ? whole + copysign(1, x) : whole;
+}
+
+real modf(real x, private real *whole) {
+    *whole = trunc(x);
+    return copysign(fabs(x) == INF ? 0 : x - trunc(x), x);
+}
+
+real fract(real x, private real *whole) {
+    *whole = floor(x);
+    real fraction = at_most(x - floor(x), 1 - power_of_two(-MANTISSA - 1));
+    return x == 0 || fabs(x) == INF ? copysign(0, x) : fraction;
+}
+
+real frexp(real x, private int *power) {
+    bool ordinary = is_positive_finite(fabs(x));
+    *power = ordinary ? exponent(x) + 1 : 0;
+    return ordinary ? 0.5f * significand(x) : lifted(x);
+}
+
+int ilogb(real x) { return is_zero(x) ? FP_ILOGB0 : is_finite(x) ? exponent(x) : x != x ? FP_ILOGBNAN : INT_MAX; }
+real logb(real x) { return is_zero(x) ? -INF : is_finite(x) ? exponent(x) : fabs(x); }
+
+static int int_within(int n, int limit) { return builtin_min(builtin_max(n, -limit), limit); }
+
+real ldexp(real x, int n) {
+    int power = int_within(exponent(x) + int_within(n, 4 * BIAS), BIAS + MANTISSA + 2);
+    return is_positive_finite(fabs(x)) ? scaled(significand(x), power) : x;
+}
+
+// Works on the bits alone, so that flushing cannot change the answer.
+static ibits next_bits(ibits x, ibits y, ibits magnitude_mask) {
+    ibits from = x < 0 ? -(x & magnitude_mask) : x, to = y < 0 ? -(y & magnitude_mask) : y;
+    ibits next = from == 0 ? (y & ~magnitude_mask) | 1 : (from < to) == (from > 0) ? x + 1 : x - 1;
+    return from == to ? y : next;
+}
+
+real nextafter(real x, real y) {
+    ibits next = next_bits(as_ibits(x), as_ibits(y), ~(ubits)0 >> 1);
+    return x != x || y != y ? x + y : as_real(next);
+}
+
+// Multiplies significands exactly, adds with rounding to odd (Boldo and Melquiond), and scales last.
+real fma(real a, real b, real c) {
+    int power = exponent(a) + exponent(b), gap = exponent(c) - power;
+    real2 product = wide_product(significand(a), significand(b));
+    real2 head = wide_sum(significand(c) * power_of_two(int_within(gap, 2 * MANTISSA + 6)), product.x);
+    real2 sum = wide_sum(head.x, odd_sum(head.y, product.y));
+    real result = ldexp(sum.x, power);
+    if (fabs(result) <= MIN_NORMAL) {
+        // Scaling has rounded a second time: a tie there is broken by what the first rounding dropped.
+        real dropped = sum.x - ldexp(result, -power);
+        bool tie = fabs(dropped) == ldexp(1, -BIAS - MANTISSA - power);
+        bool beyond = sum.y != 0 && (sum.y > 0) == (dropped > 0);
+        result = tie && beyond ? copysign(result + copysign(as_real((ubits)1), dropped), sum.x) : result;
+    }
+    result = gap > MANTISSA + 5 || !is_finite(c) ? c : result;
+    result = is_zero(c) ? a * b : result;
+    return is_positive_finite(fabs(a)) && is_positive_finite(fabs(b)) ? result : a * b + c;
+}
+
+static ubits whole_significand(real x) {
+    ubits one = (ubits)1 << MANTISSA;
+    return (as_ubits(lifted(x)) & (one - 1)) | one;
+}
+
+// Long division of the significands. The divisor is doubled so that |x| may be down to half of |y|.
+static real divided(real x, real y, bool to_nearest, private int *low_quotient) {
+    bool valid = is_finite(x) && y == y && !is_zero(y);
+    int gap = exponent(x) - exponent(y) + 1;
+    real result = valid ? x : NOT_A_NUMBER;
+    uint digits = 0;
+    if (valid && is_finite(y) && !is_zero(x) && gap >= 0) {
+        ubits rest = whole_significand(x), divisor = 2 * whole_significand(y);
+        while (gap > 0) {
+            int shift = builtin_min(gap, BITS - MANTISSA - 2);
+            ubits digit = (rest << shift) / divisor;
+            rest = (rest << shift) - digit * divisor;
+            digits = (digits << shift) + (uint)digit;
+            gap -= shift;
+        }
+        bool up = to_nearest && 2 * rest + (digits & 1) > divisor;
+        digits += up;
+        real size = ldexp(up ? divisor - rest : rest, exponent(y) - MANTISSA - 1);
+        result = flipped(size, up ? ~high_word(x) : high_word(x));
+    }
+    int low = digits & 127;
+    *low_quotient = (high_word(x) ^ high_word(y)) & SIGN_BIT ? -low : low;
+    return result;
+}
+
+real remquo(real x, real y, private int *low_quotient) { return divided(x, y, true, low_quotient); }
+
+real remainder(real x, real y) {
+    int unused;
+    return divided(x, y, true, &unused);
+}
+
+real fmod(real x, real y) {
+    int unused;
+    return divided(x, y, false, &unused);
+}

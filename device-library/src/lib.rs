@@ -1,0 +1,78 @@
+//! vulcl's maths built-ins.
+//!
+//! They are written in OpenCL C, in `cl/`. This crate writes one self-contained OpenCL C 1.2 unit with the
+//! functions that a program calls, tuned for a device. A compiler builds that unit apart from the program,
+//! with none of the program's options, and links the two.
+
+mod catalogue;
+mod mangling;
+mod types;
+mod unit;
+mod wrapper;
+
+use kernel_interface::Target;
+
+use catalogue::Catalogue;
+pub use types::Precision;
+use unit::Unit;
+use wrapper::Call;
+
+/// The build options that change which code is chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// `-cl-fast-relaxed-math` or `-cl-unsafe-math-optimizations`.
+    pub relaxed: bool,
+}
+
+/// One overload of a built-in, with the operands of its `OpenCL.std` instruction.
+/// A pointer operand points to private memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Builtin {
+    /// The name in OpenCL C, such as `sin`, `clamp` or `half_exp`.
+    pub name: String,
+    pub precision: Precision,
+    /// The number of components of the first argument.
+    pub width: u32,
+}
+
+impl Builtin {
+    pub fn is_supplied(&self) -> bool {
+        Call::of_builtin(self, &Catalogue::new(&Target::default())).is_some()
+    }
+
+    /// The name of the function that [`for_builtins`] defines.
+    pub fn symbol(&self) -> String {
+        format!("__vulcl_{}{}x{}", self.name, self.precision.suffix(), self.width)
+    }
+}
+
+/// A unit that defines the [`Builtin::symbol`] of each built-in that is supplied.
+pub fn for_builtins(builtins: &[Builtin], target: &Target, options: Options) -> String {
+    let catalogue = Catalogue::new(target);
+    let calls = builtins.iter().filter_map(|builtin| Call::of_builtin(builtin, &catalogue)).collect();
+    Unit::write(calls, &catalogue, options)
+}
+
+/// A unit for clspv that defines those of a program's undefined, mangled symbols that clspv gets wrong or
+/// makes slow. `None` if there are none.
+pub fn for_symbols(
+    symbols: impl IntoIterator<Item = impl AsRef<str>>,
+    target: &Target,
+    options: Options,
+) -> Option<String> {
+    let catalogue = Catalogue::new(target);
+    let calls: Vec<Call> = symbols
+        .into_iter()
+        .filter_map(|symbol| Call::of_symbol(symbol.as_ref(), &catalogue))
+        .filter(|call| !clspv_does_well(call))
+        .collect();
+    (!calls.is_empty()).then(|| Unit::write(calls, &catalogue, options))
+}
+
+fn clspv_does_well(call: &Call) -> bool {
+    match call.name() {
+        "fmin" | "fmax" | "min" | "max" | "clamp" | "step" => true,
+        "signbit" => call.precision() != Precision::Double || call.width() > 1,
+        _ => false,
+    }
+}
