@@ -36,9 +36,11 @@ static real lifted(real x) { return needs_lift(x) ? x * power_of_two(MANTISSA) :
 static int lift_exponent(real x) { return needs_lift(x) ? MANTISSA : 0; }
 static bool is_zero(real x) { return fabs(lifted(x)) < MIN_NORMAL; }
 
-static bool is_positive_finite(real x) {
-    return high_word(lifted(x)) - high_word(MIN_NORMAL) < HIGH_EXPONENT - high_word(MIN_NORMAL);
+static bool is_positive_normal(real x) {
+    return high_word(x) - high_word(MIN_NORMAL) < HIGH_EXPONENT - high_word(MIN_NORMAL);
 }
+
+static bool is_positive_finite(real x) { return is_positive_normal(lifted(x)); }
 
 // For finite x other than zero: x = significand(x) 2^exponent(x), the significand's size in [1, 2).
 static int exponent(real x) {

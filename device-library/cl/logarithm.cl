@@ -1,10 +1,16 @@
 // Logarithms and the inverse hyperbolic functions.
 
-// (f, n) with x = (1 + f) 2^n and 1 + f in [sqrt(1/2), sqrt(2)), for positive finite x.
+static bool has_logarithm(real x) { return is_positive_finite(x); }
+
+// (f, n) with x = (1 + f) 2^n and 1 + f in [sqrt(1/2), sqrt(2)).
+static real2 normal_log_parts(real x) {
+    int n = as_int(high_word(x) - high_word(SQRT_HALF)) >> HIGH_MANTISSA;
+    return (real2)(with_high(x, high_word(x) - ((uint)n << HIGH_MANTISSA)) - 1, n);
+}
+
 static real2 log_parts(real x) {
-    real normal = lifted(x);
-    int n = as_int(high_word(normal) - high_word(SQRT_HALF)) >> HIGH_MANTISSA;
-    return (real2)(with_high(normal, high_word(normal) - ((uint)n << HIGH_MANTISSA)) - 1, n - lift_exponent(x));
+    real2 parts = normal_log_parts(lifted(x));
+    return (real2)(parts.x, parts.y - (needs_lift(x) ? (real)MANTISSA : 0));
 }
 
 // log(1 + f) - f
@@ -21,19 +27,19 @@ static real log_special(real x) { return is_zero(x) ? -INF : x < 0 ? NOT_A_NUMBE
 
 real log(real x) {
     real2 parts = log_parts(x);
-    return is_positive_finite(x) ? madd(parts.y, LN2, parts.x + log_tail(parts.x)) : log_special(x);
+    return has_logarithm(x) ? madd(parts.y, LN2, parts.x + log_tail(parts.x)) : log_special(x);
 }
 
 real log2(real x) {
     real2 parts = log_parts(x);
     real fraction = madd(parts.x, LOG2_E, log_tail(parts.x) * LOG2_E);
-    return is_positive_finite(x) ? parts.y + fraction : log_special(x);
+    return has_logarithm(x) ? parts.y + fraction : log_special(x);
 }
 
 real log10(real x) {
     real2 parts = log_parts(x);
     real rest = madd(parts.x, LOG10_E, madd(log_tail(parts.x), LOG10_E, parts.y * LOG10_2_1));
-    return is_positive_finite(x) ? madd(parts.y, LOG10_2_0, rest) : log_special(x);
+    return has_logarithm(x) ? madd(parts.y, LOG10_2_0, rest) : log_special(x);
 }
 
 real log1p(real x) {
@@ -42,7 +48,7 @@ real log1p(real x) {
     real n = parts.y, f = n == 0 ? x : parts.x;
     real dropped = n == 0 || n > MANTISSA ? 0 : quotient(x - (sum - 1), sum);
     real result = madd(n, LN2_0, f + (log_tail(f) + madd(n, LN2_1, dropped)));
-    return is_positive_finite(sum) ? copysign(result, x) : log_special(sum);
+    return has_logarithm(sum) ? copysign(result, x) : log_special(sum);
 }
 
 // 2 atanh(s + s_tail), wide.

@@ -13,13 +13,13 @@ static real power_size(real x, real y, real y_tail) {
 static real signed_power(real size, real x, real y, bool whole, bool odd) {
     real a = fabs(x), limit = a == 1 ? 1 : (a > 1) == (y > 0) ? INF : 0;
     real ordinary = x < 0 && !whole ? NOT_A_NUMBER : size;
-    real result = is_positive_finite(a) && is_finite(y) ? ordinary : limit;
+    real result = has_logarithm(a) && is_finite(y) ? ordinary : limit;
     return x != x || y != y ? NOT_A_NUMBER : flipped(result, odd ? high_word(x) : 0);
 }
 
 real pow(real x, real y) {
     real result = power_size(x, y, 0);
-    if (!(is_positive_finite(x) && is_finite(y))) {
+    if (!(has_logarithm(x) && is_finite(y))) {
         bool whole = trunc(y) == y, odd = whole && trunc(0.5f * y) != 0.5f * y;
         result = x == 1 || y == 0 ? 1 : signed_power(result, x, y, whole, odd);
     }
@@ -28,7 +28,7 @@ real pow(real x, real y) {
 
 real powr(real x, real y) {
     real result = power_size(x, y, 0);
-    if (!(is_positive_finite(x) && is_finite(y))) {
+    if (!(has_logarithm(x) && is_finite(y))) {
         result = x < 0 || x == 1 || y == 0 ? NOT_A_NUMBER : signed_power(result, x, y, true, false);
     }
     return result;

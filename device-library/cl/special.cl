@@ -70,6 +70,7 @@ real lgamma(real x) {
 
 real lgamma_r(real x, private int *gamma_sign) {
     bool negative = x < 0 && floor(0.5f * floor(x)) != 0.5f * floor(x);
-    *gamma_sign = is_gamma_pole(x) ? 0 : negative ? -1 : 1;
-    return lgamma(x);
+    real result = lgamma(x);
+    *gamma_sign = result == INF && x < 1 ? 0 : negative ? -1 : 1;
+    return result;
 }

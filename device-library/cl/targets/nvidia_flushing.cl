@@ -1,6 +1,7 @@
 // NVIDIA's float instructions, where denormals may count as zero. They keep IEEE's special values.
 
-static bool needs_lift_f32(float x) { return false; }
+static bool has_logarithm_f32(float x) { return is_positive_normal(x); }
+static float2 log_parts_f32(float x) { return normal_log_parts(x); }
 static float log_special_f32(float x) { return native_log2(x) * INF; }
 
 float sqrt_f32(float x) { return native_sqrt(x); }
