@@ -63,7 +63,8 @@ pub fn for_symbols(
     let catalogue = Catalogue::new(target);
     let calls: Vec<Call> = symbols
         .into_iter()
-        .filter_map(|symbol| Call::of_symbol(symbol.as_ref(), &catalogue))
+        .flat_map(|symbol| mangling::without_generic_pointer(symbol.as_ref()))
+        .filter_map(|symbol| Call::of_symbol(&symbol, &catalogue))
         .filter(|call| !clspv_does_well(call))
         .collect();
     (!calls.is_empty()).then(|| Unit::write(calls, &catalogue, options))

@@ -16,13 +16,18 @@ const ELEMENTS: [(&str, &str); 11] = [
     ("m", "ulong"),
 ];
 
-/// The generic space goes by number, since OpenCL C 1.2 has no word for it.
-const POINTERS: [(&str, &str); 4] = [
-    ("PU3AS1", "global"),
-    ("PU3AS3", "local"),
-    ("PU3AS4", "__attribute__((address_space(4)))"),
-    ("P", "private"),
-];
+const POINTERS: [(&str, &str); 3] = [("PU3AS1", "global"), ("PU3AS3", "local"), ("P", "private")];
+const GENERIC_POINTER: &str = "PU3AS4";
+
+/// The symbol, or its three overloads for named address spaces if it takes a generic pointer. clspv turns
+/// each call of the generic one into a call of one of those, and fails if the generic one is defined.
+pub(crate) fn without_generic_pointer(symbol: &str) -> Vec<String> {
+    if symbol.contains(GENERIC_POINTER) {
+        POINTERS.iter().map(|(code, _)| symbol.replace(GENERIC_POINTER, code)).collect()
+    } else {
+        vec![symbol.to_owned()]
+    }
+}
 
 /// The function's name and its parameters, of which there is at least one.
 pub(crate) fn demangle(symbol: &str) -> Option<(&str, Vec<Parameter>)> {
