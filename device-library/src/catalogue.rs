@@ -24,6 +24,7 @@ macro_rules! layer {
 static PORTABLE: Layer = layer!(
     "arithmetic",
     "bits",
+    "conversion",
     "exact",
     "exponential",
     "generated/double",

@@ -4,18 +4,21 @@
 //! functions that a program calls, tuned for a device. A compiler builds that unit apart from the program,
 //! with none of the program's options, and links the two.
 
+mod call;
 mod catalogue;
+mod conversion;
 mod mangling;
 mod types;
 mod unit;
-mod wrapper;
+
+use std::collections::BTreeSet;
 
 use kernel_interface::Target;
 
+use call::Call;
 use catalogue::Catalogue;
 pub use types::Precision;
 use unit::Unit;
-use wrapper::Call;
 
 /// The build options that change which code is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -49,8 +52,8 @@ impl Builtin {
 /// A unit that defines the [`Builtin::symbol`] of each built-in that is supplied.
 pub fn for_builtins(builtins: &[Builtin], target: &Target, options: Options) -> String {
     let catalogue = Catalogue::new(target);
-    let calls = builtins.iter().filter_map(|builtin| Call::of_builtin(builtin, &catalogue)).collect();
-    Unit::write(calls, &catalogue, options)
+    let calls = builtins.iter().filter_map(|builtin| Call::of_builtin(builtin, &catalogue));
+    Unit::write(&calls.map(|call| call.wrapper(&catalogue, options)).collect(), &catalogue)
 }
 
 /// A unit for clspv that defines those of a program's undefined, mangled symbols that clspv gets wrong or
@@ -61,19 +64,13 @@ pub fn for_symbols(
     options: Options,
 ) -> Option<String> {
     let catalogue = Catalogue::new(target);
-    let calls: Vec<Call> = symbols
+    let wrappers: BTreeSet<_> = symbols
         .into_iter()
         .flat_map(|symbol| mangling::without_generic_pointer(symbol.as_ref()))
-        .filter_map(|symbol| Call::of_symbol(&symbol, &catalogue))
-        .filter(|call| !clspv_does_well(call))
+        .filter_map(|symbol| match Call::of_symbol(&symbol, &catalogue) {
+            Some(call) => (!call.suits_clspv()).then(|| call.wrapper(&catalogue, options)),
+            None => conversion::wrapper(&symbol),
+        })
         .collect();
-    (!calls.is_empty()).then(|| Unit::write(calls, &catalogue, options))
-}
-
-fn clspv_does_well(call: &Call) -> bool {
-    match call.name() {
-        "fmin" | "fmax" | "min" | "max" | "clamp" | "step" => true,
-        "signbit" => call.precision() != Precision::Double || call.width() > 1,
-        _ => false,
-    }
+    (!wrappers.is_empty()).then(|| Unit::write(&wrappers, &catalogue))
 }

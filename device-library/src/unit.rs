@@ -1,11 +1,38 @@
 //! Writes a translation unit: the wrappers asked for, after everything that they reach.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::fmt::Display;
 
-use crate::Options;
 use crate::catalogue::{Catalogue, split_suffix};
-use crate::types::Precision;
-use crate::wrapper::Call;
+use crate::types::{Parameter, Precision};
+
+/// A function that a program links to. It calls the library by names with a precision's suffix.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Wrapper {
+    text: String,
+    computes_with_half: bool,
+}
+
+impl Wrapper {
+    /// In `body`, the parameters are `p0`, `p1` and so on.
+    pub fn new(
+        symbol: &str,
+        result: impl Display,
+        parameters: &[Parameter],
+        body: &str,
+        computes_with_half: bool,
+    ) -> Self {
+        let parameters = each_parameter(parameters, |name, parameter| format!("{parameter} {name}"));
+        let text = format!("__attribute__((always_inline)) {result} {symbol}({parameters}) {{\n{body}}}\n");
+        Self { text, computes_with_half }
+    }
+}
+
+/// A comma-separated list with an entry for each parameter, which is given with its name.
+pub(crate) fn each_parameter(parameters: &[Parameter], write: impl Fn(&str, Parameter) -> String) -> String {
+    let entries = parameters.iter().enumerate().map(|(index, each)| write(&format!("p{index}"), *each));
+    entries.collect::<Vec<_>>().join(", ")
+}
 
 pub(crate) struct Unit<'a> {
     catalogue: &'a Catalogue,
@@ -14,24 +41,18 @@ pub(crate) struct Unit<'a> {
 }
 
 impl Unit<'_> {
-    /// The text depends only on the set of calls, so that it can serve as a cache key.
-    pub fn write(mut calls: Vec<Call>, catalogue: &Catalogue, options: Options) -> String {
-        calls.sort_by(|a, b| a.symbol().cmp(b.symbol()));
-        calls.dedup_by(|a, b| a.symbol() == b.symbol());
-        let mut unit = Unit { catalogue, written: HashSet::new(), text: String::new() };
-        for call in &calls {
-            let relaxed = (options.relaxed && call.precision() == Precision::Float)
-                .then(|| unit.require(&format!("relaxed_{}", call.name()), Precision::Float));
-            if let Some(callee) = relaxed.flatten().or_else(|| unit.require(call.name(), call.computed_in()))
-            {
-                unit.text += &call.wrapper(&callee);
-            }
+    /// The text depends only on the set of wrappers, so that it can serve as a cache key.
+    pub fn write(wrappers: &BTreeSet<Wrapper>, catalogue: &Catalogue) -> String {
+        let mut text = String::from("#pragma OPENCL FP_CONTRACT OFF\n");
+        if wrappers.iter().any(|wrapper| wrapper.computes_with_half) {
+            text += "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
         }
-        let mut preamble = String::from("#pragma OPENCL FP_CONTRACT OFF\n");
-        if calls.iter().any(|call| call.precision() == Precision::Half) {
-            preamble += "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+        let mut unit = Unit { catalogue, written: HashSet::new(), text };
+        for wrapper in wrappers {
+            let text = unit.instantiate(&wrapper.text, Precision::Float);
+            unit.text += &text;
         }
-        preamble + &unit.text
+        unit.text
     }
 
     /// Writes the definition of `name`, if the library has one, and gives the name that it has in the unit.

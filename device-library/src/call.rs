@@ -1,10 +1,11 @@
 //! Fits the library's scalar functions to the overload that a program calls: any vector width, any address
 //! space, and half by way of float.
 
-use crate::Builtin;
 use crate::catalogue::Catalogue;
 use crate::mangling::demangle;
 use crate::types::{Parameter, Precision, Value, WIDTHS};
+use crate::unit::{Wrapper, each_parameter};
+use crate::{Builtin, Options};
 
 /// A function of the library, in the types of one precision.
 struct Function {
@@ -87,38 +88,27 @@ impl Call {
         function.accepts(&parameters, width).then_some(Self { symbol, function, parameters, width })
     }
 
-    pub fn symbol(&self) -> &str {
-        &self.symbol
+    /// clspv's own version is right, and is one instruction or a few.
+    pub fn suits_clspv(&self) -> bool {
+        match self.function.name.as_str() {
+            "fmin" | "fmax" | "min" | "max" | "clamp" | "step" => true,
+            "signbit" => self.function.precision != Precision::Double || self.width > 1,
+            _ => false,
+        }
     }
 
-    pub fn name(&self) -> &str {
-        &self.function.name
-    }
-
-    pub fn precision(&self) -> Precision {
-        self.function.precision
-    }
-
-    pub fn computed_in(&self) -> Precision {
-        self.function.computed_in
-    }
-
-    pub fn width(&self) -> u32 {
-        self.width
-    }
-
-    /// Defines the symbol in terms of `callee`. Its parameters are `p0`, `p1` and so on.
-    pub fn wrapper(&self, callee: &str) -> String {
-        let (result, body) =
-            if self.function.is_geometric() { self.whole_vectors(callee) } else { self.by_component(callee) };
-        let parameters = self.each_parameter(|name, parameter| format!("{parameter} {name}"));
-        format!("__attribute__((always_inline)) {result} {}({parameters}) {{\n{body}}}\n", self.symbol)
-    }
-
-    fn each_parameter(&self, write: impl Fn(&str, Parameter) -> String) -> String {
-        let written =
-            self.parameters.iter().enumerate().map(|(index, each)| write(&format!("p{index}"), *each));
-        written.collect::<Vec<_>>().join(", ")
+    pub fn wrapper(&self, catalogue: &Catalogue, options: Options) -> Wrapper {
+        let Function { name, precision, computed_in, .. } = &self.function;
+        let relaxed = format!("relaxed_{name}");
+        let name =
+            if options.relaxed && catalogue.find(&relaxed, *precision).is_some() { &relaxed } else { name };
+        let callee = format!("{name}{}", computed_in.suffix());
+        let (result, body) = if self.function.is_geometric() {
+            self.whole_vectors(&callee)
+        } else {
+            self.by_component(&callee)
+        };
+        Wrapper::new(&self.symbol, result, &self.parameters, &body, *precision == Precision::Half)
     }
 
     fn by_component(&self, callee: &str) -> (Value, String) {
@@ -129,7 +119,7 @@ impl Call {
             if let Some((_, output)) = output {
                 body += &format!("    {} stored{index};\n", self.function.inner(output.value.element));
             }
-            let arguments = self.each_parameter(|name, parameter| match parameter.space {
+            let arguments = each_parameter(&self.parameters, |name, parameter| match parameter.space {
                 Some(_) => format!("&stored{index}"),
                 None => parameter.value.component(name, index),
             });
@@ -146,7 +136,7 @@ impl Call {
     fn whole_vectors(&self, callee: &str) -> (Value, String) {
         let own = self.function.result;
         let inner = Value { element: self.function.inner(own.element), ..own };
-        let arguments = self.each_parameter(|name, Parameter { value, .. }| {
+        let arguments = each_parameter(&self.parameters, |name, Parameter { value, .. }| {
             let padded =
                 |index| if index < value.width { value.component(name, index) } else { "0".to_owned() };
             Value { width: 4, ..inner }.gather(padded)
