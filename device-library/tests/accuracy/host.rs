@@ -12,19 +12,19 @@ use crate::{chosen_functions, inputs, random_count, statements};
 
 type Entry = unsafe extern "C" fn(*const f64, *mut f64, i32);
 
-/// A shared library built by clang.
+/// A shared library built for the test.
 pub struct Shared(Library);
 
 impl Shared {
-    pub fn build(files: &[(&str, &str)]) -> Self {
+    pub fn build(compiler: &str, files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut clang = Command::new("clang-22");
-        clang.current_dir(&folder).args(["-O1", "-w", "-shared", "-fPIC", "-o", "built.so"]);
+        let mut command = Command::new(compiler);
+        command.current_dir(&folder).args(["-O1", "-w", "-shared", "-fPIC", "-o", "built.so"]);
         for (name, text) in files {
             std::fs::write(folder.path().join(name), text).unwrap();
-            clang.arg(name);
+            command.arg(name);
         }
-        assert!(clang.arg("-lm").status().expect("clang-22 must be installed").success());
+        assert!(command.arg("-lm").status().expect(compiler).success());
         // SAFETY: the library was built just now from this crate's sources, and has no initialisers.
         Self(unsafe { Library::new(folder.path().join("built.so")) }.unwrap())
     }
@@ -50,7 +50,7 @@ pub fn check(target: &Target, format: Format, flushes: bool) {
             statements(&builtin.symbol(), function, format)
         );
     }
-    let library = Shared::build(&[("library.cl", &source), ("host.cl", include_str!("host.cl"))]);
+    let library = Shared::build("clang-22", &[("library.cl", &source), ("host.cl", include_str!("host.cl"))]);
     let inputs = inputs::operands(format, random_count());
     let mut judge = Judge::new();
     for function in chosen_functions() {

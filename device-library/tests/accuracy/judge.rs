@@ -28,7 +28,7 @@ impl Judge {
                 }}\n"
             );
         }
-        Self { references: Shared::build(&[("reference.c", &source)]), failures: Vec::new() }
+        Self { references: Shared::build("cc", &[("reference.c", &source)]), failures: Vec::new() }
     }
 
     /// Prints the worst error, and notes a failure if it is over the bound.

@@ -8,6 +8,7 @@ mod functions;
 mod host;
 mod inputs;
 mod judge;
+mod overloads;
 
 use std::env;
 
@@ -75,4 +76,10 @@ fn device_float() {
 #[test]
 fn device_double() {
     device::check(DOUBLE);
+}
+
+#[test]
+#[ignore = "takes seconds on a GPU, but hours on a processor"]
+fn device_every_float() {
+    device::check_every_float();
 }
