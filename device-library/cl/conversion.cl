@@ -24,9 +24,10 @@ static float odd_float_f64(double x) {
 
 static double directed_size_f64(ulong size, bool negative, int direction) {
     ulong dropped = size & (((ulong)1 << (32 - clz((uint)(size >> 53)))) - 1);
-    double result = as_double(as_ulong((double)(size - dropped)) + (dropped != 0 && rounds_away(negative, direction)));
+    bool away = dropped != 0 && rounds_away(negative, direction);
+    double result = as_double(as_ulong((double)(size - dropped)) + away);
     return negative ? -result : result;
 }
 
 static double directed_ulong_f64(ulong n, int direction) { return directed_size(n, false, direction); }
-static double directed_long_f64(long n, int direction) { return directed_size(n < 0 ? -(ulong)n : n, n < 0, direction); }
+static double directed_long_f64(long n, int direction) { return directed_size(abs(n), n < 0, direction); }

@@ -31,7 +31,10 @@ real frexp(real x, private int *power) {
     return ordinary ? 0.5f * significand(x) : lifted(x);
 }
 
-int ilogb(real x) { return is_zero(x) ? FP_ILOGB0 : is_finite(x) ? exponent(x) : x != x ? FP_ILOGBNAN : INT_MAX; }
+int ilogb(real x) {
+    return is_zero(x) ? FP_ILOGB0 : is_finite(x) ? exponent(x) : x != x ? FP_ILOGBNAN : INT_MAX;
+}
+
 real logb(real x) { return is_zero(x) ? -INF : is_finite(x) ? exponent(x) : fabs(x); }
 
 static int int_within(int n, int limit) { return builtin_min(builtin_max(n, -limit), limit); }

@@ -25,7 +25,7 @@ real length(real4 v) {
     return result;
 }
 
-static real unit_if_infinite(real x) { return copysign(fabs(x) == INF ? 1 : 0, x); }
+static real inf_to_one(real x) { return copysign(fabs(x) == INF ? 1 : 0, x); }
 
 real4 normalize(real4 v) {
     real squares = sum_of_squares(v);
@@ -33,7 +33,7 @@ real4 normalize(real4 v) {
     if (shift != 0) {
         v *= power_of_two(shift);
         if (sum_of_squares(v) == INF) {
-            v = (real4)(unit_if_infinite(v.x), unit_if_infinite(v.y), unit_if_infinite(v.z), unit_if_infinite(v.w));
+            v = (real4)(inf_to_one(v.x), inf_to_one(v.y), inf_to_one(v.z), inf_to_one(v.w));
         }
         squares = sum_of_squares(v);
         squares = squares == 0 ? 1 : squares;

@@ -45,5 +45,6 @@ real pown(real x, int n) {
 real rootn(real x, int n) {
     real2 degree = wide_int(n);
     real y = quotient(1, degree.x), y_tail = madd(-y, degree.y, residual(y, degree.x, 1)) * y;
-    return n == 0 || (x < 0 && !(n & 1)) ? NOT_A_NUMBER : signed_power(power_size(x, y, y_tail), x, y, true, n & 1);
+    real result = signed_power(power_size(x, y, y_tail), x, y, true, n & 1);
+    return n == 0 || (x < 0 && !(n & 1)) ? NOT_A_NUMBER : result;
 }

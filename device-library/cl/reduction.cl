@@ -8,7 +8,7 @@ static real less_quarter_turns(real a, real n) {
 }
 
 // The 32 bits that start `shift` bits into `first`.
-static uint window(uint first, uint second, int shift) { return first << shift | second >> 1 >> (31 - shift); }
+static uint window(uint first, uint next, int shift) { return first << shift | next >> 1 >> (31 - shift); }
 
 // The index of the first bit of 2 / pi whose product with a is not a whole number of turns.
 static int first_useful_bit(real a) { return (int)(high_word(a) >> HIGH_MANTISSA) - BIAS - MANTISSA - 2; }

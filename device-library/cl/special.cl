@@ -47,7 +47,8 @@ real tgamma(real x) {
         real a = at_most(fabs(x), 250), half_sign = x > 0 ? -0.5f : 0.5f;
         real2 logarithm = wide_log(a), product = wide_product(a, logarithm.x - 1);
         real2 head = ordered_sum(product.x, half_sign * logarithm.x);
-        real2 t = ordered_sum(head.x, stirling_rest(a) + madd(a + half_sign, logarithm.y, product.y + head.y));
+        real tail = madd(a + half_sign, logarithm.y, product.y + head.y);
+        real2 t = ordered_sum(head.x, stirling_rest(a) + tail);
         real factor = x > 0 ? SQRT_TWO_PI : quotient(0.5f * SQRT_TWO_PI, sinpi(x));
         result = exp_times(x > 0 ? t.x : -t.x, x > 0 ? t.y : -t.y, factor);
     }

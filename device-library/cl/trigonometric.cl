@@ -55,7 +55,7 @@ real tanpi(real x) {
 }
 
 // The inverses find parts (n, angle) that stand for n pi/2 + angle.
-static real radians_of(real2 parts) { return madd(parts.x, 0.5f * PI, madd(parts.x, 0.5f * PI_TAIL, parts.y)); }
+static real radians_of(real2 parts) { return madd(parts.x, PI / 2, madd(parts.x, PI_TAIL / 2, parts.y)); }
 static real half_turns_of(real2 parts) { return madd(parts.y, INVERSE_PI, 0.5f * parts.x); }
 
 // asin(a) for a <= 1/2, and acos(a) = 2 asin(sqrt((1 - a) / 2)) above.

@@ -71,9 +71,8 @@ fn saturate(source: Value, target: &str, rounding: &str) -> Option<(Value, Strin
         let (given, x) = (source.component("p0", index), format!("x{index}"));
         body += &format!("    {real} {x} = {rounding}(({real}){given});\n");
         // `high` may round up as a real, but then nothing lies between it and its rounded value.
-        body += &format!(
-            "    {element} result{index} = {x} >= {high} ? {high} : ({element})({x} > {low} ? {x} : {x} == {x} ? {low} : 0);\n"
-        );
+        let inside = format!("({element})({x} > {low} ? {x} : {x} == {x} ? {low} : 0)");
+        body += &format!("    {element} result{index} = {x} >= {high} ? {high} : {inside};\n");
     }
     let result = Value { element, ..source };
     body += &format!("    return {};\n", result.gather(|index| format!("result{index}")));

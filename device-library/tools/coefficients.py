@@ -83,7 +83,9 @@ def fits(form: Format) -> Iterator[Fit]:
         yield Fit("log", meaning, -0.293, 0.4143, lambda f: (mp.log1p(f) - f) / f**2, abs)
     else:
         meaning, third = "2 atanh(s) = 2s + 2/3 s^3 + s^5 p(s^2)", mpf(2) / 3
-        yield Fit("atanh_wide", meaning, 0, 0.02945, lambda z: (atanh_tail(z) - third) / z, lambda z: z * z, 11)
+        yield Fit(
+            "atanh_wide", meaning, 0, 0.02945, lambda z: (atanh_tail(z) - third) / z, lambda z: z * z, 11
+        )
 
 
 def solve(fit: Fit, form: Format) -> tuple[list[mpf], mpf]:

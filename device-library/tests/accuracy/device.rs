@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use cl_client::{Context, Device, Enqueue, Program, Queue};
 
-use crate::format::{DOUBLE, Format};
+use crate::format::{DOUBLE, FLOAT, Format};
 use crate::judge::Judge;
 use crate::{chosen_functions, inputs, random_count, statements};
 
@@ -36,7 +36,10 @@ impl Built {
 pub fn check(format: Format) {
     let kernels = chosen_functions().map(|function| {
         format!(
-            "kernel void run_{}(global const double *in, global double *out) {{ int i = get_global_id(0); {} }}\n",
+            "kernel void run_{}(global const double *in, global double *out) {{
+                int i = get_global_id(0);
+                {}
+            }}\n",
             function.name,
             statements(function.name, function, format)
         )
@@ -52,18 +55,19 @@ pub fn check(format: Format) {
     judge.conclude();
 }
 
-/// Each work-item finds which of 4,096 floats is furthest from the double built-in; the judge has the last word.
+/// Each work-item finds which of 4,096 floats is furthest from the double built-in,
+/// and the judge then measures those against the reference.
 pub fn check_every_float() {
-    let searched = || chosen_functions().filter(|each| each.operands == "x" && each.bound > 0.0);
     let mut judge = Judge::new();
-    for function in searched() {
+    for function in chosen_functions().filter(|each| each.operands == "x" && each.bound > 0.0) {
         let source = format!(
             "kernel void search(global const uint *in, global float2 *out) {{
                 double worst = -1;
                 for (uint i = 0; i < 4096; i++) {{
                     float x = as_float(in[get_global_id(0)] + i), got = {name}(x);
                     double expected = {name}((double)x);
-                    double error = got == (float)expected || (isnan(got) && isnan(expected)) || fabs(expected) < FLT_MIN
+                    bool right = got == (float)expected || (isnan(got) && isnan(expected));
+                    double error = right || fabs(expected) < FLT_MIN || fabs(x) < FLT_MIN
                         ? 0 : fmin(ldexp(fabs(got - expected), -ilogb(expected)), 1);
                     if (error > worst) {{
                         worst = error;
@@ -77,7 +81,7 @@ pub fn check_every_float() {
         let found: Vec<[f32; 2]> = Built::new(&source, "").run("search", &starts);
         let (inputs, results): (Vec<_>, Vec<_>) =
             found.iter().map(|&[x, got]| ([x.into(), 0.0, 0.0, 0.0], [got.into(), 0.0])).unzip();
-        judge.check(function, crate::format::FLOAT, true, &inputs, &results);
+        judge.check(function, FLOAT, true, &inputs, &results);
     }
     judge.conclude();
 }

@@ -87,7 +87,11 @@ fn device_geometry_neither_overflows_nor_underflows() {
 #[test]
 fn device_conversions_round_and_saturate() {
     let preamble = "
-        double stored_as_half(double x) { ushort bits; vstore_half(x, 0, (private half *)&bits); return bits; }";
+        double stored_as_half(double x) {
+            ushort bits;
+            vstore_half(x, 0, (private half *)&bits);
+            return bits;
+        }";
     let expressions = [
         "convert_float_rtp(x + 0x1p-40)",
         "convert_float_rtz(-x * 1e300)",

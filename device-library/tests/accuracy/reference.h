@@ -44,7 +44,8 @@ static wide root(wide x, int n) {
 
 // OpenCL keeps seven bits of the quotient, the C library only three.
 static int low_quotient(wide x, wide y) {
-    wide part = fmodl(fabsl(x), 128 * fabsl(y)), whole = rintl((part - remainderl(part, fabsl(y))) / fabsl(y));
+    wide part = fmodl(fabsl(x), 128 * fabsl(y));
+    wide whole = rintl((part - remainderl(part, fabsl(y))) / fabsl(y));
     int low = isnan(whole) ? 0 : (int)whole % 128;
     return !signbit(x) == !signbit(y) ? low : -low;
 }
