@@ -1,0 +1,134 @@
+//! Compiles OpenCL C with clspv, which always runs as a separate process.
+//!
+//! [`compile`] runs clspv's front end and keeps its LLVM text. [`link`] edits that text (`prepare`), has clspv
+//! optimise it and write SPIR-V, mends the SPIR-V (`repair`), works out where each kernel's inputs go
+//! (`interface`), and validates the result.
+
+#![forbid(unsafe_code)]
+
+mod command;
+mod interface;
+mod ir;
+mod language;
+mod marker;
+mod messages;
+mod prepare;
+mod repair;
+mod spirv;
+
+use std::hash::Hash;
+use std::time::Instant;
+
+use kernel_interface::{Executable, Target};
+pub use language::abilities;
+use prepare::Program;
+use serde::{Deserialize, Serialize};
+use toolchain::process::Limits;
+use toolchain::{Error, ErrorKind, Header, Options, Scratch, tools};
+
+/// One compiled source.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Unit {
+    text: String,
+    uniform_groups_only: bool,
+    relaxed_math: bool,
+}
+
+/// How kernels reach buffers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    /// By device address, with all address arithmetic done in integers.
+    FlatAddresses,
+    /// By device address, with clspv's own pointers.
+    Addresses,
+    Descriptors,
+}
+
+/// Changes when clspv is replaced. For cache keys.
+pub fn identity() -> Result<impl Hash, Error> {
+    let path = tools::clspv().map_err(tools::missing)?;
+    // The launcher's library is a file beside it, and replacing that changes the folder.
+    let folder = path.parent().filter(|folder| folder.ends_with("clspv")).map(tools::identity);
+    Ok((tools::identity(&path), folder))
+}
+
+/// The unit, and the compiler's warnings.
+pub fn compile(
+    source: &[u8],
+    options: &Options,
+    headers: &[Header],
+    target: &Target,
+) -> Result<(Unit, String), Error> {
+    let scratch = Scratch::new()?;
+    let preamble = language::preamble(options, target);
+    let source = scratch.write_source(&preamble, source, headers)?;
+    let output = scratch.path("front.ll");
+    let renumber = |log: &str| messages::renumber(log, &source, &preamble);
+    let (text, log) = scratch
+        .produce("clspv", command::front_end(&source, &output, options, target)?, &output)
+        .map_err(|error| Error { log: renumber(&error.log), ..error })?;
+    let log = renumber(&log);
+    let mut module = ir::Module::parse(&String::from_utf8_lossy(&text)).map_err(|error| error.after(&log))?;
+    // These hold the temporary file's name.
+    module.globals.retain(|line| !line.ends_with("section \"llvm.metadata\""));
+    let unit = Unit {
+        text: module.to_string(),
+        uniform_groups_only: options.uniform_groups_only(),
+        relaxed_math: options.unsafe_math,
+    };
+    Ok((unit, log))
+}
+
+/// Tries each binding that the device has, the best first, all within one time limit.
+pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
+    let program = Program::new(units, target)?;
+    if program.kernels.is_empty() {
+        return Ok(Executable::default());
+    }
+    let generic = units.iter().any(|unit| unit.text.contains("addrspace(4)"));
+    let bindings = match target.addresses && target.address_bits == 64 {
+        true if generic => &[Binding::Addresses, Binding::Descriptors][..],
+        true => &[Binding::FlatAddresses, Binding::Descriptors],
+        false => &[Binding::Descriptors],
+    };
+    let (start, limits) = (Instant::now(), Limits::from_settings());
+    let mut failure = Error { kind: ErrorKind::Failed, log: String::new() };
+    for &binding in bindings {
+        let time = limits.time.saturating_sub(start.elapsed());
+        if time.is_zero() && !failure.log.is_empty() {
+            break;
+        }
+        match link_with(program.clone(), binding, generic, Limits { time, ..limits }, target) {
+            Ok(executable) => return Ok(executable),
+            Err(error) if error.kind != ErrorKind::Failed => return Err(error),
+            Err(error) => {
+                log::info!("the build with {binding:?} failed: {error}");
+                failure.log.extend(Some(error.log).filter(|log| !failure.log.contains(log)));
+            }
+        }
+    }
+    Err(failure)
+}
+
+fn link_with(
+    mut program: Program,
+    binding: Binding,
+    generic: bool,
+    limits: Limits,
+    target: &Target,
+) -> Result<Executable, Error> {
+    program.bind(binding)?;
+    let scratch = Scratch::new()?;
+    let output = scratch.path("clspv.spv");
+    let mut command = command::back_end(&output, binding, generic, target)?;
+    for (index, module) in program.modules.iter().enumerate() {
+        command.arg(scratch.write(format!("unit{index}.ll"), module.to_string().as_bytes())?);
+    }
+    let (spirv, _) = scratch.produce_within("clspv", command, &output, limits)?;
+    let executable = interface::executable(&spirv, program.kernels, binding, target)?;
+    executable
+        .shaders
+        .iter()
+        .try_for_each(|shader| toolchain::validate(shader, "clspv", target, &scratch))?;
+    Ok(executable)
+}

@@ -1,0 +1,28 @@
+//! Passes over clspv's SPIR-V. Each mends one kind of fault, or makes one thing faster.
+
+mod capabilities;
+mod constants_address;
+mod floats;
+mod indices;
+mod interfaces;
+
+use kernel_interface::Target;
+use toolchain::Error;
+
+use crate::spirv::Shader;
+
+/// The passes that change code. They run before the kernels' interfaces are worked out.
+pub fn code(shader: &mut Shader) {
+    constants_address::read_as_input(shader);
+    indices::narrow(shader);
+    floats::keep_fma_whole(shader);
+}
+
+/// The passes that declare what the finished code needs.
+pub fn declarations(shader: &mut Shader, target: &Target) -> Result<(), Error> {
+    interfaces::list_variables(shader);
+    floats::declare_modes(shader, target);
+    capabilities::add_for_atomics(shader);
+    capabilities::trim_variable_pointers(shader);
+    capabilities::check(shader, target)
+}
