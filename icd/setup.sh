@@ -7,6 +7,10 @@ release=$root/target/release
 data=${VULCL_DATA_DIR:-${XDG_DATA_HOME:-$HOME/.local/share}/vulcl}
 [[ $data == /* ]] || data=$PWD/$data
 
+products=(vulcl vulcl-command clspv-launcher)
+build_packages=(gcc libc6-dev)
+runtime_packages=(libvulkan1 mesa-vulkan-drivers ocl-icd-libopencl1 spirv-tools libstdc++6 zlib1g)
+
 # Older lavapipe ends long loops early, and says nothing.
 oldest_lavapipe=25
 
@@ -145,8 +149,7 @@ run_cargo() {
 
 # Builds the driver, its tools, and the further packages that are named.
 build_release() {
-    local packages=(vulcl vulcl-command clspv-launcher "$@")
-    need_packages gcc libc6-dev
+    local packages=("${products[@]}" "$@")
     run_cargo build --release "${packages[@]/#/--package=}" >&2 </dev/null
 }
 
@@ -161,12 +164,9 @@ need_clspv() {
     fi
 }
 
-# What the driver needs in order to run, clspv apart.
-runtime_packages=(libvulkan1 mesa-vulkan-drivers ocl-icd-libopencl1 spirv-tools libstdc++6 zlib1g)
-
 # Everything that a program needs to run on the driver in this checkout.
 set_up_driver() {
-    need_packages gcc libc6-dev ocl-icd-opencl-dev "${runtime_packages[@]}"
+    need_packages "${build_packages[@]}" ocl-icd-opencl-dev "${runtime_packages[@]}"
     need_clang
     need_lavapipe
     build_release cl-client

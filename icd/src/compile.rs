@@ -2,8 +2,12 @@
 
 use std::ffi::{CString, OsString};
 use std::fs;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
+
+use program_builder::Binary;
+use rspirv::binary::Disassemble;
 
 use crate::error::{AtPath, Error, Result};
 use crate::opencl::OpenCl;
@@ -18,10 +22,16 @@ pub struct Request {
     /// Build options, as clBuildProgram takes them
     #[arg(long, allow_hyphen_values = true, default_value = "", hide_default_value = true)]
     options: OsString,
+    /// Print where each argument of each kernel is bound
+    #[arg(long)]
+    bindings: bool,
+    /// Print the SPIR-V
+    #[arg(long)]
+    spirv: bool,
 }
 
 pub fn compile(request: Request) -> Result<()> {
-    let Request { file, output, options } = request;
+    let Request { file, output, options, bindings, spirv } = request;
     let source = fs::read(&file).at(&file)?;
     let output = output.unwrap_or_else(|| file.with_extension("bin"));
     if fs::canonicalize(&output).ok() == Some(fs::canonicalize(&file).at(&file)?) {
@@ -33,6 +43,22 @@ pub fn compile(request: Request) -> Result<()> {
     let binary = program.binary()?;
     fs::write(&output, &binary).at(&output)?;
     eprintln!("vulcl: wrote {}", output.display());
+    show(&binary, bindings, spirv)
+}
+
+fn show(binary: &[u8], bindings: bool, spirv: bool) -> Result<()> {
+    let (binary, _) = Binary::inspect(binary).map_err(|error| Error::UnreadableBinary(error.log))?;
+    let Some(executable) = binary.executable() else { return Ok(()) };
+    let mut out = io::stdout();
+    if bindings {
+        executable.kernels.iter().try_for_each(|kernel| crate::bindings::write(kernel, &mut out))?;
+    }
+    if spirv {
+        for shader in &executable.shaders {
+            let module = rspirv::dr::load_words(shader).map_err(|error| Error::UnreadableBinary(error.to_string()))?;
+            writeln!(out, "{}", module.disassemble())?;
+        }
+    }
     Ok(())
 }
 

@@ -30,6 +30,8 @@ pub enum Error {
     WrongValue { item: u32, found: u32, expected: u32 },
     #[error("{} is the source itself; name another file with --output", .0.display())]
     WouldOverwriteSource(PathBuf),
+    #[error("the binary cannot be shown: {0}")]
+    UnreadableBinary(String),
     #[error("there is no home directory; set {0}")]
     NoHome(&'static str),
     #[error(

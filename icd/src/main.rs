@@ -1,5 +1,7 @@
 //! The `vulcl` command.
 
+mod bindings;
+mod cache;
 mod compile;
 mod devices;
 mod doctor;
@@ -52,6 +54,11 @@ enum Action {
         #[command(flatten)]
         request: compile::Request,
     },
+    /// Show the size of the cache of compiled programs, or clear it
+    Cache {
+        #[arg(default_value = "size")]
+        request: cache::Request,
+    },
     /// Fetch clspv, the OpenCL C compiler
     Setup {
         /// Fetch it even if it is there
@@ -88,6 +95,7 @@ fn perform(action: Action) -> Result<ExitCode> {
         Action::Trace { device, output, program } => {
             return device.apply().and_then(|()| trace::trace(&program, &output));
         }
+        Action::Cache { request } => cache::cache(request)?,
         Action::Setup { force } => setup::setup(force)?,
     }
     Ok(ExitCode::SUCCESS)

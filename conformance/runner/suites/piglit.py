@@ -38,7 +38,7 @@ def tests(_: Request) -> Iterator[Test]:
 
 
 def run(root: Path, command: list[Path], session: Session) -> Status:
-    output = session.run(command, {"LD_LIBRARY_PATH": root / "lib", "PIGLIT_SOURCE_DIR": root})
+    output = session.run(command, {"LD_LIBRARY_PATH": root / "lib", "PIGLIT_SOURCE_DIR": root}, cwd=root)
     reports = [json.loads(line) for line in re.findall(r"^PIGLIT: (.*)", output.text, re.MULTILINE)]
     match [report["result"] for report in reports if "result" in report]:
         case ["pass" | "warn"] if output.code == 0:

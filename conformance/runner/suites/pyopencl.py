@@ -16,8 +16,12 @@ REQUIREMENT = "pyopencl==2026.1.5"
 ENVIRONMENT = {"PYOPENCL_NO_CACHE": "1", "PYOPENCL_CTX": "0:0", "PYOPENCL_TEST": "0:0"}
 
 
+def interpreter() -> Path:
+    return packages.python(REQUIREMENT, scripted.NUMPY, "mako", "pytest")
+
+
 def tests(request: Request) -> Iterator[Test]:
-    python = packages.python(REQUIREMENT, scripted.NUMPY, "mako", "pytest")
+    python = interpreter()
     yield from scripted.tests("pyopencl/real", python, "pyopencl_arrays.py", ENVIRONMENT)
     if all(
         pattern.startswith("pyopencl/real") for pattern in request.patterns if reaches("pyopencl", [pattern])

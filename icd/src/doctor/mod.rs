@@ -10,6 +10,8 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use opencl_sys::CL_DEVICE_NAME;
+use settings::Compiler;
+use toolchain::tools;
 
 use crate::error::{Error, Result};
 use crate::installation;
@@ -45,6 +47,7 @@ pub fn doctor() -> ExitCode {
     unsafe { std::env::set_var("VULCL_CACHE_MB", "0") };
     vulkan::check(&mut report);
     check_loader(&mut report);
+    check_compilers(&mut report);
     check_cache(&report);
     check_devices(&mut report);
 
@@ -97,6 +100,20 @@ fn check_loader(report: &mut Report) {
         driver.display()
     );
     report.fault("registration", finding, remedy);
+}
+
+fn check_compilers(report: &mut Report) {
+    let chosen = settings::get().compiler;
+    for (name, search, needed) in [
+        ("clspv", tools::clspv(), chosen == Compiler::Clspv),
+        ("spirv-val", tools::spirv_val(), true),
+    ] {
+        match search {
+            Ok(path) => report.fine(name, path.display()),
+            Err(remedy) if needed => report.fault(name, "missing, so no source can be built", remedy),
+            Err(remedy) => report.warn(name, "missing, but the chosen compiler does without it", remedy),
+        }
+    }
 }
 
 fn check_cache(report: &Report) {
