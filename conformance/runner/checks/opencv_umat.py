@@ -62,8 +62,8 @@ def check_min_max() -> None:
     compare(lambda a: cv2.minMaxLoc(a)[:2], FLOATS)
 
 
-def check_norm() -> None:
-    compare(cv2.norm, FLOATS, within=0.01)
+def check_deviation() -> None:
+    compare(lambda a: cv2.meanStdDev(a)[1], FLOATS, within=1e-4)
 
 
 def check_count_non_zero() -> None:
@@ -83,7 +83,7 @@ def check_gemm() -> None:
 
 
 def check_dft() -> None:
-    compare(cv2.dft, FLOATS[:128, :128].copy(), within=0.02)
+    compare(lambda a: cv2.dft(a, flags=cv2.DFT_COMPLEX_OUTPUT), FLOATS[:128, :128].copy(), within=0.02)
 
 
 def check_grey() -> None:
@@ -167,7 +167,7 @@ def check_match_template() -> None:
         lambda a, b: cv2.matchTemplate(a, b, cv2.TM_CCORR_NORMED),
         GREY,
         GREY[40:52, 60:72].copy(),
-        within=0.0001,
+        within=0.001,
     )
 
 

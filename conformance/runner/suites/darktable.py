@@ -12,6 +12,7 @@ from ..session import Session
 WIDTH, HEIGHT = 512, 384
 # Of 255 levels. darktable's kernels are not the same arithmetic as its CPU code.
 MEAN_DIFFERENCE = 1.0
+WITH_OPENCL = ("-d", "opencl", "-d", "perf")
 
 
 def tests(_: Request) -> Iterator[Test]:
@@ -72,7 +73,12 @@ def export(session: Session, name: str, *options: str) -> tuple[bytes, str]:
 
 def run(session: Session) -> Status:
     (session.scratch / "waves.dng").write_bytes(raw_photograph())
-    found, log = export(session, "opencl", "-d", "opencl", "-d", "perf")
+    found, log = export(session, "opencl", *WITH_OPENCL)
+    if refused := re.search(r"CANONICAL NAME: +(\w+).*emulated by CPU", log, re.DOTALL):
+        # darktable turns a CPU device off, unless its settings know it already.
+        known = f"cldevice_v4_{refused[1]}=0 250 0 16 16 128 0 0 0.01\n"
+        (session.scratch / "darktable/darktablerc").write_text(known)
+        found, log = export(session, "opencl-on-cpu", *WITH_OPENCL)
     expected, _ = export(session, "cpu", "--disable-opencl")
     on_device = re.findall(r"processed `(.*?)' on GPU", log)
     mean = sum(abs(ours - theirs) for ours, theirs in zip(found, expected, strict=True)) / len(expected)

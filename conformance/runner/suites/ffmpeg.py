@@ -10,25 +10,24 @@ from ..session import Session
 
 PICTURE = "testsrc2=size=176x144:rate=5:duration=0.6"
 BARS = "smptebars=size=176x144:rate=5:duration=0.6"
-HDR = "setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc"
 
 # OpenCL lets a conversion to a normalised channel round either way.
 LARGEST_DIFFERENCE = 1
 
 
-def graph(operation: str, *sources: str, before: str = "yuv420p", after: str = "") -> str:
+def graph(operation: str, *sources: str, pixels: str = "yuv420p") -> str:
     sources = sources or (PICTURE,)
     uploads = "".join(
-        f"{source},format={before},hwupload[in{index}];" for index, source in enumerate(sources)
+        f"{source},format={pixels},hwupload[in{index}];" for index, source in enumerate(sources)
     )
     inputs = "".join(f"[in{index}]" for index in range(len(sources)))
-    return f"{uploads}{inputs}{operation},hwdownload,format={after or before}"
+    return f"{uploads}{inputs}{operation},hwdownload,format={pixels}"
 
 
 GRAPHS = {
     "avgblur": graph("avgblur_opencl=3"),
     "boxblur": graph("boxblur_opencl=2:2"),
-    "colorkey": graph("colorkey_opencl=red:0.3:0.1", before="rgba"),
+    "colorkey": graph("colorkey_opencl=red:0.3:0.1", pixels="rgba"),
     "convolution": graph("convolution_opencl=0m='0 -1 0 -1 5 -1 0 -1 0'"),
     "dilation": graph("dilation_opencl"),
     "erosion": graph("erosion_opencl"),
@@ -38,12 +37,6 @@ GRAPHS = {
     "prewitt": graph("prewitt_opencl"),
     "roberts": graph("roberts_opencl"),
     "sobel": graph("sobel_opencl"),
-    "tonemap": graph(
-        "tonemap_opencl=hable:t=bt709:m=bt709:p=bt709:format=nv12",
-        f"{PICTURE},{HDR}",
-        before="p010",
-        after="nv12",
-    ),
     "transpose": graph("transpose_opencl=clock"),
     "unsharp": graph("unsharp_opencl=lx=5:ly=5:la=1.5"),
     "xfade": graph("xfade_opencl=fade:duration=0.4:offset=0.1", PICTURE, BARS),

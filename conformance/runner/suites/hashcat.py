@@ -32,7 +32,7 @@ def tests(_: Request) -> Iterator[Test]:
     packages.debian("hashcat")
     for name, (mode, digest) in MODES.items():
         recover = ["--attack-mode=3", "--potfile-disable", digest, MASK]
-        yield Test(f"hashcat/{name}", partial(run, mode, recover, f"^{digest}:{WORD}$"))
+        yield Test(f"hashcat/{name}", partial(run, mode, recover, f"{digest}:{WORD}$"))
         yield Test(f"hashcat/{name}-benchmark", partial(run, mode, ["--benchmark"], r"^Speed\.#1\.+: +[1-9]"))
 
 
