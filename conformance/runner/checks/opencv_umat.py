@@ -62,8 +62,8 @@ def check_min_max() -> None:
     compare(lambda a: cv2.minMaxLoc(a)[:2], FLOATS)
 
 
-def check_deviation() -> None:
-    compare(lambda a: cv2.meanStdDev(a)[1], FLOATS, within=1e-4)
+def check_column_sums() -> None:
+    compare(lambda a: cv2.reduce(a, 0, cv2.REDUCE_SUM), FLOATS, within=1e-3)
 
 
 def check_count_non_zero() -> None:
