@@ -14,7 +14,9 @@ pub fn write(kernel: &Kernel, out: &mut impl Write) -> io::Result<()> {
         (argument, format!("{what} in {}", place(value.place)))
     });
     let inputs = Vec::from_iter(descriptors.chain(values));
-    let of = |owner| inputs.iter().filter(move |(argument, _)| *argument == owner).map(|(_, input)| input.as_str());
+    let of = |owner| {
+        inputs.iter().filter(move |(argument, _)| *argument == owner).map(|(_, input)| input.as_str())
+    };
 
     writeln!(
         out,

@@ -55,7 +55,8 @@ fn show(binary: &[u8], bindings: bool, spirv: bool) -> Result<()> {
     }
     if spirv {
         for shader in &executable.shaders {
-            let module = rspirv::dr::load_words(shader).map_err(|error| Error::UnreadableBinary(error.to_string()))?;
+            let module =
+                rspirv::dr::load_words(shader).map_err(|error| Error::UnreadableBinary(error.to_string()))?;
             writeln!(out, "{}", module.disassemble())?;
         }
     }

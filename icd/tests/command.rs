@@ -34,7 +34,8 @@ impl User {
     }
 
     fn timeline(&self) -> Vec<Value> {
-        let file: Value = serde_json::from_slice(&fs::read(self.0.path().join("vulcl-trace.json")).unwrap()).unwrap();
+        let file: Value =
+            serde_json::from_slice(&fs::read(self.0.path().join("vulcl-trace.json")).unwrap()).unwrap();
         file["traceEvents"].as_array().unwrap().clone()
     }
 }
@@ -55,7 +56,8 @@ impl From<Output> for Ran {
 
 #[test]
 fn run_passes_on_arguments_output_and_status() {
-    let ran = User::new().run(&["run", "--", "sh", "-c", r#"printf '%s|' "$@"; exit 7"#, "sh", "a b", "--help"]);
+    let ran =
+        User::new().run(&["run", "--", "sh", "-c", r#"printf '%s|' "$@"; exit 7"#, "sh", "a b", "--help"]);
     assert_eq!((ran.code, &*ran.out, &*ran.err), (7, "a b|--help|", ""));
 }
 
@@ -89,22 +91,41 @@ fn doctor_fails_on_each_fault_and_names_it() {
         ("VULCL_CLSPV=false", "the build failed"),
         ("VULCL_DEVICE=abacus", "FAULT    devices"),
     ] {
-        let ran = User::new().run(&["run", "env", "-u", "OCL_ICD_FILENAMES", "VULCL_COMPILER=clspv", setting, VULCL, "doctor"]);
-        assert!(ran.code == 1 && ran.out.contains(finding) && ran.out.contains("To mend it"), "{setting}: {ran:?}");
+        let ran = User::new().run(&[
+            "run",
+            "env",
+            "-u",
+            "OCL_ICD_FILENAMES",
+            "VULCL_COMPILER=clspv",
+            setting,
+            VULCL,
+            "doctor",
+        ]);
+        assert!(
+            ran.code == 1 && ran.out.contains(finding) && ran.out.contains("To mend it"),
+            "{setting}: {ran:?}"
+        );
     }
 }
 
 #[test]
 fn doctor_only_warns_of_a_broken_cache_or_a_misspelt_setting() {
-    let ran = User::new().run(&["run", "env", "VULCL_CACHE_DIR=/dev/null/cache", "VULCL_LOGS=1", VULCL, "doctor"]);
-    assert!(ran.code == 0 && ran.out.contains("warning  cache") && ran.out.contains("VULCL_LOGS is no setting"), "{ran:?}");
+    let ran =
+        User::new().run(&["run", "env", "VULCL_CACHE_DIR=/dev/null/cache", "VULCL_LOGS=1", VULCL, "doctor"]);
+    assert!(
+        ran.code == 0 && ran.out.contains("warning  cache") && ran.out.contains("VULCL_LOGS is no setting"),
+        "{ran:?}"
+    );
 }
 
 #[test]
 fn compile_finds_neighbours_and_shows_bindings_and_the_cache_is_counted_and_cleared() {
     let user = User::new();
     user.write("my \"src\"/step.h", "#define STEP (2 * UNIT)\r\n");
-    user.write("my \"src\"/k.cl", "\u{feff}#include \"step.h\"\r\nkernel void bump(global int *cells) { *cells += STEP; }");
+    user.write(
+        "my \"src\"/k.cl",
+        "\u{feff}#include \"step.h\"\r\nkernel void bump(global int *cells) { *cells += STEP; }",
+    );
     user.write("cache/notes.txt", "not ours");
     let ran = user.run(&["compile", "my \"src\"/k.cl", "--options", "-DUNIT=3", "--bindings", "--spirv"]);
     assert!(ran.code == 0 && ran.out.contains("kernel bump") && ran.out.contains("OpEntryPoint"), "{ran:?}");
@@ -132,16 +153,19 @@ fn a_failed_compile_gives_the_line_and_harms_no_file() {
 #[test]
 fn trace_keeps_overlapping_events_apart_and_sums_by_kernel() {
     let user = User::new();
-    let event = |cat, ts, dur| {
-        json!({"name": "saxpy", "cat": cat, "ph": "X", "ts": ts, "dur": dur, "pid": 9, "tid": 9, "args": {"kernel": true}})
-    };
+    let event = |cat, ts, dur| json!({"name": "saxpy", "cat": cat, "ph": "X", "ts": ts, "dur": dur, "pid": 9, "tid": 9, "args": {"kernel": true}});
     let events = [event("device", 0, 2000), event("device", 1000, 4000), event("pipeline", 0, 500)];
     user.write("events", &format!("{}\n{}\n{}\n{{\"name\":\"cut", events[0], events[1], events[2]));
     let ran = user.run(&["trace", "sh", "-c", r#"cp events "$VULCL_TRACE/9.jsonl"; exit 3"#]);
     assert_eq!((ran.code, &*ran.out), (3, ""));
     let row = ran.err.lines().find(|line| line.starts_with("saxpy")).unwrap();
-    assert_eq!(Vec::from_iter(row.split_whitespace()), ["saxpy", "2", "6.000", "3.000", "4.000", "1", "0.500"]);
-    let mut tracks = Vec::from_iter(user.timeline().iter().filter(|event| event["ph"] == "X").map(|event| event["tid"].as_u64()));
+    assert_eq!(
+        Vec::from_iter(row.split_whitespace()),
+        ["saxpy", "2", "6.000", "3.000", "4.000", "1", "0.500"]
+    );
+    let mut tracks = Vec::from_iter(
+        user.timeline().iter().filter(|event| event["ph"] == "X").map(|event| event["tid"].as_u64()),
+    );
     tracks.dedup();
     assert_eq!(tracks.len(), 3);
 }
@@ -163,6 +187,7 @@ fn the_manual_has_the_table_of_settings() {
     for settings::Description { variable, default, meaning } in settings::TABLE {
         table += &format!("| `{variable}` | {default} | {meaning} |\n");
     }
-    let manual = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/settings.md")).unwrap();
+    let manual =
+        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/settings.md")).unwrap();
     assert!(manual.contains(&format!("\n{table}\n")), "docs/settings.md must have this table:\n\n{table}");
 }

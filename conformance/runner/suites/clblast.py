@@ -24,6 +24,6 @@ def run(binary: Path, session: Session) -> Status:
     passed, failed = (
         sum(map(int, re.findall(rf"(\d+) test\(s\) {word}", text))) for word in ("passed", "failed")
     )
-    # CLBlast counts a case whose kernel did not build as skipped, and shows it as a backslash among its marks.
+    # CLBlast counts a case whose kernel did not build as skipped, and marks it with a backslash.
     unbuilt = re.search(r"^ +\S*\\\S*$", text, re.MULTILINE)
     return verdict(output.code == 0 and passed > 0 and failed == 0 and not unbuilt)
