@@ -1,0 +1,180 @@
+//! The device's functions that the layer stands in front of.
+
+use std::ffi::{CStr, c_void};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use ash::vk;
+
+use crate::chain::{erase, next};
+use crate::fault::{device_is_lost, strike};
+
+/// Any pointer or dispatchable handle.
+type Ptr = *mut c_void;
+
+/// Whether Vulkan lets this function of a device return `VK_ERROR_DEVICE_LOST`.
+pub fn can_lose_device(function: &str) -> bool {
+    const STEMS: [&str; 7] = [
+        "Submit",
+        "WaitIdle",
+        "WaitSemaphores",
+        "WaitForFences",
+        "CounterValue",
+        "FenceStatus",
+        "QueryPoolResults",
+    ];
+    STEMS.iter().any(|stem| function.contains(stem))
+}
+
+/// Keeps submits away from the moment of loss, when the layer itself uses the queues.
+static QUEUES: Mutex<()> = Mutex::new(());
+
+fn strike_device(function: &str, handle: Ptr) -> Option<vk::Result> {
+    // A lost device runs nothing more, so the application may free what its work was using.
+    strike(function, || {
+        // SAFETY: the handle is the caller's, and `QUEUES` keeps other threads off the queues.
+        unsafe {
+            next::<vk::PFN_vkDeviceWaitIdle>(handle, "vkDeviceWaitIdle")(crate::chain::device_of(handle))
+        }
+        .result()
+        .expect("the real device is well");
+    })
+}
+
+/// Waits in slices, since a real wait ends when the device is lost, also for work that was never submitted.
+fn wait(function: &str, device: Ptr, nanoseconds: u64, slice: impl Fn(u64) -> vk::Result) -> vk::Result {
+    let queues = QUEUES.lock().unwrap();
+    if let Some(result) = strike_device(function, device) {
+        return result;
+    }
+    drop(queues);
+    let start = Instant::now();
+    loop {
+        let left = Duration::from_nanos(nanoseconds).saturating_sub(start.elapsed());
+        match slice(left.min(Duration::from_millis(20)).as_nanos() as u64) {
+            vk::Result::TIMEOUT if device_is_lost() => return vk::Result::ERROR_DEVICE_LOST,
+            vk::Result::TIMEOUT if !left.is_zero() => {}
+            result => return result,
+        }
+    }
+}
+
+unsafe extern "system" fn wait_semaphores(device: Ptr, info: Ptr, nanoseconds: u64) -> vk::Result {
+    type Next = unsafe extern "system" fn(Ptr, Ptr, u64) -> vk::Result;
+    // SAFETY: the caller's arguments go on unchanged, but for a shorter time.
+    wait("vkWaitSemaphores", device, nanoseconds, |slice| unsafe {
+        next::<Next>(device, "vkWaitSemaphores")(device, info, slice)
+    })
+}
+
+unsafe extern "system" fn wait_for_fences(
+    device: Ptr,
+    count: u32,
+    fences: Ptr,
+    all: u32,
+    nanoseconds: u64,
+) -> vk::Result {
+    type Next = unsafe extern "system" fn(Ptr, u32, Ptr, u32, u64) -> vk::Result;
+    // SAFETY: the caller's arguments go on unchanged, but for a shorter time.
+    wait("vkWaitForFences", device, nanoseconds, |slice| unsafe {
+        next::<Next>(device, "vkWaitForFences")(device, count, fences, all, slice)
+    })
+}
+
+unsafe extern "system" fn no_barrier(
+    _: Ptr,
+    _: u32,
+    _: u32,
+    _: u32,
+    _: u32,
+    _: Ptr,
+    _: u32,
+    _: Ptr,
+    _: u32,
+    _: Ptr,
+) {
+}
+unsafe extern "system" fn no_barrier_2(_: Ptr, _: Ptr) {}
+
+/// Each entry gives the arguments after the dispatchable handle; `u64` also stands for the other handles.
+macro_rules! fallible {
+    ($($function:ident($($argument:ident: $type:ty),*);)*) => {
+        fn fallible(name: &str) -> vk::PFN_vkVoidFunction {
+            $(if name == stringify!($function) {
+                unsafe extern "system" fn hook(handle: Ptr, $($argument: $type),*) -> vk::Result {
+                    const NAME: &str = stringify!($function);
+                    let _queues = can_lose_device(NAME).then(|| QUEUES.lock().unwrap());
+                    // SAFETY: the caller's arguments go on unchanged, to a function of this type.
+                    strike_device(NAME, handle).unwrap_or_else(|| unsafe {
+                        next::<unsafe extern "system" fn(Ptr, $($type),*) -> vk::Result>(handle, NAME)(handle, $($argument),*)
+                    })
+                }
+                return erase(hook as *const ());
+            })*
+            None
+        }
+    };
+}
+
+fallible! {
+    vkAllocateCommandBuffers(info: Ptr, out: Ptr);
+    vkAllocateDescriptorSets(info: Ptr, out: Ptr);
+    vkAllocateMemory(info: Ptr, allocator: Ptr, out: Ptr);
+    vkBeginCommandBuffer(info: Ptr);
+    vkBindBufferMemory(buffer: u64, memory: u64, offset: u64);
+    vkBindBufferMemory2(count: u32, infos: Ptr);
+    vkBindImageMemory(image: u64, memory: u64, offset: u64);
+    vkBindImageMemory2(count: u32, infos: Ptr);
+    vkCreateBuffer(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateBufferView(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateCommandPool(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateComputePipelines(cache: u64, count: u32, infos: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateDescriptorPool(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateDescriptorSetLayout(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateDescriptorUpdateTemplate(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateEvent(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateFence(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateImage(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateImageView(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreatePipelineCache(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreatePipelineLayout(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateQueryPool(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateSampler(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateSemaphore(info: Ptr, allocator: Ptr, out: Ptr);
+    vkCreateShaderModule(info: Ptr, allocator: Ptr, out: Ptr);
+    vkDeviceWaitIdle();
+    vkEndCommandBuffer();
+    vkFlushMappedMemoryRanges(count: u32, ranges: Ptr);
+    vkGetCalibratedTimestamps(count: u32, infos: Ptr, out: Ptr, deviation: Ptr);
+    vkGetFenceStatus(fence: u64);
+    vkGetMemoryHostPointerProperties(kind: u32, host: Ptr, out: Ptr);
+    vkGetPipelineCacheData(cache: u64, size: Ptr, out: Ptr);
+    vkGetQueryPoolResults(pool: u64, first: u32, count: u32, size: usize, out: Ptr, stride: u64, flags: u32);
+    vkGetSemaphoreCounterValue(semaphore: u64, out: Ptr);
+    vkInvalidateMappedMemoryRanges(count: u32, ranges: Ptr);
+    vkMapMemory(memory: u64, offset: u64, size: u64, flags: u32, out: Ptr);
+    vkMergePipelineCaches(cache: u64, count: u32, sources: Ptr);
+    vkQueueSubmit(count: u32, submits: Ptr, fence: u64);
+    vkQueueSubmit2(count: u32, submits: Ptr, fence: u64);
+    vkQueueWaitIdle();
+    vkResetCommandBuffer(flags: u32);
+    vkResetCommandPool(pool: u64, flags: u32);
+    vkResetFences(count: u32, fences: Ptr);
+    vkSignalSemaphore(info: Ptr);
+}
+
+/// An extension's function shares the hook of the core function that it became.
+pub(crate) fn core_name(name: &CStr) -> &str {
+    name.to_str().unwrap_or_default().trim_end_matches("KHR").trim_end_matches("EXT")
+}
+
+pub(crate) fn hook(core_name: &str) -> vk::PFN_vkVoidFunction {
+    let drops_barriers = || std::env::var_os(crate::DROP_BARRIERS).is_some();
+    match core_name {
+        "vkWaitSemaphores" => erase(wait_semaphores as *const ()),
+        "vkWaitForFences" => erase(wait_for_fences as *const ()),
+        "vkCmdPipelineBarrier" if drops_barriers() => erase(no_barrier as *const ()),
+        "vkCmdPipelineBarrier2" if drops_barriers() => erase(no_barrier_2 as *const ()),
+        other => fallible(other),
+    }
+}

@@ -1,0 +1,42 @@
+//! Awkward but valid programs, each standing for a kind of construct that compilers for Vulkan get wrong.
+//!
+//! A file in `cases/` gives its build options, and the FNV-1a hash of its output on NVIDIA's OpenCL.
+
+use std::hash::Hasher;
+
+use crate::harness::prelude::*;
+
+macro_rules! cases {
+    ($($configs:expr => $($name:literal),+;)+) => {
+        pub const TESTS: &[Test] = &[$($(Test {
+            path: concat!(module_path!(), "::", $name),
+            configs: $configs,
+            body: || run(include_str!(concat!("../../cases/", $name, ".cl"))),
+        },)+)+];
+    };
+}
+
+cases! {
+    &[ADDRESSES, DESCRIPTORS, NATIVE] => "atomics_64", "double_precision", "float_atomic_add", "last_element",
+        "local_bytes", "nested_struct_swap", "packed_record", "reduce_nested_branch";
+    // clspv rejects these, crashes, never ends, or gives wrong values.
+    &[NATIVE] => "global_counter", "goto_into_loop", "linked_list", "ping_pong_generic", "pointer_table",
+        "struct_byte_offset";
+}
+
+fn run(source: &str) -> Outcome {
+    let header = |key: &str| source.lines().find_map(|line| line.strip_prefix(key)).expect(key).trim();
+    let cl = Cl::open()?;
+    let kernel = cl.context.build(source, header("// options:"))?.kernel("k")?;
+    let mut random = 1u32;
+    let input = cl.buffer(&table(4096, |_| {
+        random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        random
+    }))?;
+    let out = cl.zeros(4096)?;
+    cl.queue.launch(kernel.with(&[&out, &input, &256u64, &Local(1024)])?, Range::new([256]).local([64]))?;
+    let mut hash = fnv::FnvHasher::default();
+    hash.write(&cl.queue.read_all::<u8>(&out)?);
+    assert_eq!(format!("{:016x}", hash.finish()), header("// expect:"));
+    Ok(())
+}

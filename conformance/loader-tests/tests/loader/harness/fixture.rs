@@ -1,0 +1,193 @@
+//! What most tests start from, and how they compare.
+
+use std::fmt::Debug;
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
+
+use bytemuck::Pod;
+use cl_client::sys::*;
+use cl_client::{Context, Device, Enqueue, Info, Kernel, Mem, Queue, Result};
+
+use super::{Outcome, Skipped, process};
+
+/// A kernel whose result shows a launch that was lost, repeated or run out of order. [`advanced`] is its model.
+pub const ADVANCE: &str = "kernel void k(global uint *state, uint input) {
+    state[get_global_id(0)] = state[get_global_id(0)] * 3 + input;
+}";
+
+pub fn advanced(start: u32, inputs: impl IntoIterator<Item = u32>) -> u32 {
+    inputs.into_iter().fold(start, |state, input| state.wrapping_mul(3).wrapping_add(input))
+}
+
+/// A context and a queue. Once the test has dropped everything, the context must be destroyed.
+pub struct Cl {
+    pub device: Device,
+    pub queue: Queue,
+    pub context: Context,
+    _leak_check: LeakCheck,
+}
+
+struct LeakCheck(Signals<()>);
+
+impl Drop for LeakCheck {
+    fn drop(&mut self) {
+        assert!(self.0.receiver.recv_timeout(PATIENCE).is_ok(), "the context outlived all its objects");
+    }
+}
+
+impl Cl {
+    pub fn open() -> Result<Self> {
+        Self::over(&[Device::first()?])
+    }
+
+    pub fn over(devices: &[Device]) -> Result<Self> {
+        let context = Context::new(devices)?;
+        // The Vulkan loader passes over a layer that it cannot load, without a word.
+        let loaded =
+            std::fs::read_to_string("/proc/self/maps").expect("procfs").contains("khronos_validation");
+        assert!(
+            loaded || !process::validates(),
+            "the validation layer is not loaded: see VK_LOADER_DEBUG=layer,error"
+        );
+        let (queue, destroyed) = (context.queue(devices[0], 0)?, Signals::new());
+        let signal = destroyed.sender();
+        context.on_destruction(move || signal(()))?;
+        Ok(Self { device: devices[0], queue, context, _leak_check: LeakCheck(destroyed) })
+    }
+
+    /// Skips the test on a device without this extension or feature. `platform` tests which ones it must have.
+    pub fn require(&self, name: &str) -> Outcome {
+        if self.device.supports(name)? { Ok(()) } else { Err(Skipped(format!("the device lacks {name}"))) }
+    }
+
+    pub fn new_queue(&self) -> Result<Queue> {
+        self.context.queue(self.device, 0)
+    }
+
+    /// The kernel `k` of `source`.
+    pub fn kernel(&self, source: &str) -> Result<Kernel> {
+        self.context.build(source, "")?.kernel("k")
+    }
+
+    pub fn kernel_3_0(&self, source: &str) -> Result<Kernel> {
+        self.context.build(source, "-cl-std=CL3.0")?.kernel("k")
+    }
+
+    pub fn buffer<T: Pod>(&self, data: &[T]) -> Result<Mem> {
+        self.context.buffer_from(data)
+    }
+
+    pub fn zeros(&self, words: usize) -> Result<Mem> {
+        self.buffer(&vec![0u32; words])
+    }
+
+    /// What the origin of a sub-buffer is a multiple of.
+    pub fn alignment(&self) -> Result<usize> {
+        Ok(self.device.info::<u32>(CL_DEVICE_MEM_BASE_ADDR_ALIGN)? as usize / 8)
+    }
+
+    /// Reads the start of a buffer and compares it.
+    #[track_caller]
+    pub fn expect<T: Pod + PartialEq + Debug>(&self, buffer: &Mem, expected: &[T]) {
+        let mut actual = vec![T::zeroed(); expected.len()];
+        self.queue.read(buffer, 0, &mut actual).unwrap();
+        assert_same(&actual, expected);
+    }
+
+    /// Runs one work-item of a kernel whose only argument is its output.
+    #[track_caller]
+    pub fn expect_output(&self, kernel: &Kernel, expected: &[u32]) {
+        let out = self.zeros(expected.len()).unwrap();
+        self.queue.launch(kernel.with(&[&out]).unwrap(), 1).unwrap();
+        self.expect(&out, expected);
+    }
+}
+
+#[track_caller]
+pub fn assert_same<T: PartialEq + Debug>(actual: &[T], expected: &[T]) {
+    assert_eq!(actual.len(), expected.len(), "the lengths differ");
+    if actual != expected {
+        let wrong: Vec<_> = (0..actual.len()).filter(|&i| actual[i] != expected[i]).collect();
+        let (first, count, all) = (wrong[0], wrong.len(), actual.len());
+        panic!(
+            "{count} of {all} are wrong; element {first} is {:?}, not {:?}",
+            actual[first], expected[first]
+        );
+    }
+}
+
+/// Checks a status code. A wrong one is printed, which fails the test but lets it show the others too.
+#[track_caller]
+pub fn expect_status(expected: cl_int, actual: cl_int) {
+    if actual != expected {
+        eprintln!("{}: the status is {actual}, not {expected}", std::panic::Location::caller());
+    }
+}
+
+#[track_caller]
+pub fn refused<T>(expected: cl_int, result: Result<T>) {
+    expect_status(expected, result.err().map_or(CL_SUCCESS, |error| error.code));
+}
+
+/// Seeded data.
+pub fn noise<T: Pod>(seed: u64, count: usize) -> Vec<T> {
+    let mut data = vec![T::zeroed(); count];
+    fastrand::Rng::with_seed(seed).fill(bytemuck::cast_slice_mut(&mut data));
+    data
+}
+
+pub fn table<T>(count: usize, value: impl FnMut(usize) -> T) -> Vec<T> {
+    (0..count).map(value).collect()
+}
+
+/// A new folder, which goes when the whole run ends.
+pub fn folder_with(files: &[(&str, &str)]) -> PathBuf {
+    let folder = tempfile::tempdir().expect("a temporary folder").keep();
+    for (name, text) in files {
+        let path = folder.join(name);
+        path.parent()
+            .map(std::fs::create_dir_all)
+            .transpose()
+            .and_then(|_| std::fs::write(&path, text))
+            .expect(name);
+    }
+    folder
+}
+
+/// How long something that must happen may take on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Time for something that must not happen.
+pub fn pause() {
+    std::thread::sleep(Duration::from_millis(50));
+}
+
+/// Values from callbacks, in the order in which they came.
+pub struct Signals<T> {
+    sender: Sender<T>,
+    receiver: Receiver<T>,
+}
+
+impl<T: Send + 'static> Signals<T> {
+    pub fn new() -> Self {
+        let (sender, receiver) = channel();
+        Self { sender, receiver }
+    }
+
+    pub fn sender(&self) -> impl Fn(T) + Send + use<T> {
+        let sender = self.sender.clone();
+        move |value| drop(sender.send(value))
+    }
+
+    #[track_caller]
+    pub fn next(&self) -> T {
+        self.receiver.recv_timeout(PATIENCE).expect("a callback is called")
+    }
+
+    #[track_caller]
+    pub fn assert_quiet(&self) {
+        pause();
+        assert!(self.receiver.try_recv().is_err(), "a callback came too early or too often");
+    }
+}

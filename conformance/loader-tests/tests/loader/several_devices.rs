@@ -1,0 +1,98 @@
+//! One context over two devices, whose memory must look the same from both.
+
+use crate::harness::prelude::*;
+use crate::harness::process::set_env;
+use crate::images::flat;
+
+tests! {
+    OPPOSITES => a_buffer_follows_its_launches, two_devices_write_their_own_parts_of_a_buffer,
+        an_image_follows_its_commands;
+    ONCE => a_program_runs_only_where_it_is_built;
+}
+
+/// Naming each Vulkan driver twice makes two devices of one.
+fn two_devices() -> std::result::Result<(Cl, [Queue; 2]), Skipped> {
+    let drivers = std::env::var("VK_DRIVER_FILES").or(std::env::var("VK_ICD_FILENAMES"));
+    let drivers = drivers.map_err(|_| Skipped("VK_DRIVER_FILES is not set".into()))?;
+    let original = std::path::Path::new(drivers.split(':').next().unwrap());
+    let mut manifest: serde_json::Value = serde_json::from_slice(&std::fs::read(original).unwrap()).unwrap();
+    let library = &mut manifest["ICD"]["library_path"];
+    if let Some(path) = library.as_str().filter(|path| path.contains('/')) {
+        *library = original.with_file_name("").join(path).to_str().into();
+    }
+    let copy = folder_with(&[("second.json", &manifest.to_string())]).join("second.json");
+    set_env("VK_DRIVER_FILES", format!("{drivers}:{}", copy.display()));
+
+    let devices = Device::first()?.platform()?.devices()?;
+    assert!(devices.len() >= 2, "two Vulkan drivers give one device");
+    let cl = Cl::over(&devices[..2])?;
+    let queues = [cl.queue.clone(), cl.context.queue(devices[1], 0)?];
+    Ok((cl, queues))
+}
+
+fn a_buffer_follows_its_launches() -> Outcome {
+    let (cl, queues) = two_devices()?;
+    let (kernel, buffer, gate) = (cl.kernel(ADVANCE)?, cl.buffer(&[5u32; 64])?, cl.context.user_event()?);
+    let mut last = gate.clone();
+    for input in 0..12u32 {
+        let queue = &queues[input as usize % 3 % 2];
+        if input % 4 == 0 {
+            last = queue.after(&[&last]).migrate(&[&buffer], 0)?;
+        }
+        last = queue.after(&[&last]).launch(kernel.with(&[&buffer, &input])?, 64)?;
+        queue.flush()?;
+    }
+    gate.set_status(CL_COMPLETE)?;
+    last.wait()?;
+    let mut mapping = queues[1].tracked().map(&buffer, true, CL_MAP_WRITE, 0, 8)?;
+    mapping.bytes()?[..4].fill(0);
+    queues[1].tracked().unmap(mapping)?.wait()?;
+    for queue in &queues {
+        assert_same(&queue.read_all(&buffer)?, &table(64, |i| if i == 0 { 0 } else { advanced(5, 0..12) }));
+    }
+    Ok(())
+}
+
+fn two_devices_write_their_own_parts_of_a_buffer() -> Outcome {
+    let (cl, queues) = two_devices()?;
+    let (kernel, unit) = (cl.kernel(ADVANCE)?, cl.alignment()?);
+    let whole = cl.buffer(&vec![1u32; 3 * unit / 4])?;
+    let parts = [whole.sub_buffer(0, 0, unit)?, whole.sub_buffer(0, unit, unit)?];
+    for round in 0..5u32 {
+        for (side, (queue, part)) in (0..).zip(queues.iter().zip(&parts)) {
+            queue.launch(kernel.with(&[part, &(round + 100 * side)])?, unit / 4)?;
+            queue.flush()?;
+        }
+    }
+    queues.iter().try_for_each(Queue::finish)?;
+    let expected = [advanced(1, 0..5), advanced(1, 100..105), 1].map(|value| vec![value; unit / 4]).concat();
+    queues.iter().for_each(|queue| assert_same(&queue.read_all(&whole).unwrap(), &expected));
+    Ok(())
+}
+
+fn an_image_follows_its_commands() -> Outcome {
+    let (cl, queues) = two_devices()?;
+    let image = cl.context.image(0, flat(CL_RGBA, CL_UNSIGNED_INT8, 2, 2), None)?;
+    queues[0].tracked().fill_image(&image, [1; 4], [0; 3], [2, 2, 1])?.wait()?;
+    queues[1].tracked().fill_image(&image, [2; 4], [1, 0, 0], [1, 2, 1])?.wait()?;
+    let mut pixels = [[0u8; 4]; 4];
+    queues[0].read_image(&image, [0; 3], [2, 2, 1], &mut pixels)?;
+    assert_eq!(pixels, [[1; 4], [2; 4], [1; 4], [2; 4]]);
+    Ok(())
+}
+
+fn a_program_runs_only_where_it_is_built() -> Outcome {
+    let (cl, queues) = two_devices()?;
+    let (program, buffer, devices) = (cl.context.program(ADVANCE)?, cl.zeros(1)?, cl.context.devices()?);
+    // SAFETY: the list has one device.
+    check("clBuildProgram", unsafe {
+        clBuildProgram(program.raw(), 1, &devices[1].raw(), null(), None, null_mut())
+    })?;
+    assert_eq!(program.build_info(devices[0]).info::<i32>(CL_PROGRAM_BUILD_STATUS)?, CL_BUILD_NONE);
+    assert_eq!(program.binaries()?.iter().map(Vec::is_empty).collect::<Vec<_>>(), [true, false]);
+    let kernel = program.kernel("k")?;
+    refused(CL_INVALID_PROGRAM_EXECUTABLE, queues[0].launch(kernel.with(&[&buffer, &4u32])?, 1));
+    queues[1].tracked().launch(&kernel, 1)?.wait()?;
+    cl.expect(&buffer, &[4u32]);
+    Ok(())
+}
