@@ -67,7 +67,8 @@ def chart(report: Json, peer: str) -> str:
     compared = [(row, v) for row in report["rows"] if (v := verdict_for(row, peer)) and v["peer"]]
     width, height = LABEL_WIDTH + PLOT_WIDTH + 70, TOP + ROW_HEIGHT * len(compared) + 10
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"',
+        ' font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
         text(width / 2, 18, "middle", f"vulcl's speed over {peer}'s on {report['drivers'][0]['device']}"),
         text(

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use ash::vk;
 
 use crate::chain::{erase, next};
-use crate::fault::{device_is_lost, strike};
+use crate::fault::{device_is_lost, log, strike};
 
 /// Any pointer or dispatchable handle.
 type Ptr = *mut c_void;
@@ -81,33 +81,18 @@ unsafe extern "system" fn wait_for_fences(
     })
 }
 
-unsafe extern "system" fn no_barrier(
-    _: Ptr,
-    _: u32,
-    _: u32,
-    _: u32,
-    _: u32,
-    _: Ptr,
-    _: u32,
-    _: Ptr,
-    _: u32,
-    _: Ptr,
-) {
-}
-unsafe extern "system" fn no_barrier_2(_: Ptr, _: Ptr) {}
-
+/// Defines `$lookup`, which finds by name a hook that runs `$around` with the name, the handle and the real call.
+///
 /// Each entry gives the arguments after the dispatchable handle; `u64` also stands for the other handles.
-macro_rules! fallible {
-    ($($function:ident($($argument:ident: $type:ty),*);)*) => {
-        fn fallible(name: &str) -> vk::PFN_vkVoidFunction {
+macro_rules! hooks {
+    ($lookup:ident, $around:ident -> $result:ty; $($function:ident($($argument:ident: $type:ty),*);)*) => {
+        fn $lookup(name: &str) -> vk::PFN_vkVoidFunction {
             $(if name == stringify!($function) {
-                unsafe extern "system" fn hook(handle: Ptr, $($argument: $type),*) -> vk::Result {
+                unsafe extern "system" fn hook(handle: Ptr, $($argument: $type),*) -> $result {
+                    type Next = unsafe extern "system" fn(Ptr, $($type),*) -> $result;
                     const NAME: &str = stringify!($function);
-                    let _queues = can_lose_device(NAME).then(|| QUEUES.lock().unwrap());
                     // SAFETY: the caller's arguments go on unchanged, to a function of this type.
-                    strike_device(NAME, handle).unwrap_or_else(|| unsafe {
-                        next::<unsafe extern "system" fn(Ptr, $($type),*) -> vk::Result>(handle, NAME)(handle, $($argument),*)
-                    })
+                    $around(NAME, handle, || unsafe { next::<Next>(handle, NAME)(handle, $($argument),*) })
                 }
                 return erase(hook as *const ());
             })*
@@ -116,7 +101,28 @@ macro_rules! fallible {
     };
 }
 
-fallible! {
+fn record(function: &str, _: Ptr, call: impl FnOnce()) {
+    if !function.contains("Barrier") || std::env::var_os(crate::DROP_BARRIERS).is_none() {
+        log(function);
+        call();
+    }
+}
+
+hooks! {
+    recording, record -> ();
+    vkCmdDispatch(x: u32, y: u32, z: u32);
+    vkCmdDispatchBase(from_x: u32, from_y: u32, from_z: u32, x: u32, y: u32, z: u32);
+    vkCmdPipelineBarrier(from: u32, to: u32, flags: u32, a: u32, all: Ptr, b: u32, buffers: Ptr, i: u32, images: Ptr);
+    vkCmdPipelineBarrier2(info: Ptr);
+}
+
+fn fail_or_call(function: &str, handle: Ptr, call: impl FnOnce() -> vk::Result) -> vk::Result {
+    let _queues = can_lose_device(function).then(|| QUEUES.lock().unwrap());
+    strike_device(function, handle).unwrap_or_else(call)
+}
+
+hooks! {
+    fallible, fail_or_call -> vk::Result;
     vkAllocateCommandBuffers(info: Ptr, out: Ptr);
     vkAllocateDescriptorSets(info: Ptr, out: Ptr);
     vkAllocateMemory(info: Ptr, allocator: Ptr, out: Ptr);
@@ -169,12 +175,9 @@ pub(crate) fn core_name(name: &CStr) -> &str {
 }
 
 pub(crate) fn hook(core_name: &str) -> vk::PFN_vkVoidFunction {
-    let drops_barriers = || std::env::var_os(crate::DROP_BARRIERS).is_some();
     match core_name {
         "vkWaitSemaphores" => erase(wait_semaphores as *const ()),
         "vkWaitForFences" => erase(wait_for_fences as *const ()),
-        "vkCmdPipelineBarrier" if drops_barriers() => erase(no_barrier as *const ()),
-        "vkCmdPipelineBarrier2" if drops_barriers() => erase(no_barrier_2 as *const ()),
-        other => fallible(other),
+        other => fallible(other).or(recording(other)),
     }
 }

@@ -30,7 +30,7 @@ static PLAN: LazyLock<Option<Plan>> = LazyLock::new(|| {
 static CALLS: AtomicU64 = AtomicU64::new(0);
 static LOST: AtomicBool = AtomicBool::new(false);
 
-fn log(line: &str) {
+pub fn log(line: &str) {
     static LOG: LazyLock<Option<File>> = LazyLock::new(|| {
         Some(File::options().create(true).append(true).open(std::env::var_os(CALL_LOG)?).expect(CALL_LOG))
     });

@@ -12,7 +12,8 @@ pub const NAME: &str = "VK_LAYER_VULCL_faults";
 /// `VkResult` and does nothing. Out-of-memory strikes once. After `VK_ERROR_DEVICE_LOST`, the device stays lost.
 pub const INJECT: &str = "VULCL_FAULT_INJECT";
 
-/// A file that gets a line with the name of each call that can fail, and the line [`INJECTED`] when one is made to.
+/// A file that gets a line with the name of each dispatch, barrier and call that can fail, and the line
+/// [`INJECTED`] when one is made to fail.
 pub const CALL_LOG: &str = "VULCL_FAULT_CALL_LOG";
 pub const INJECTED: &str = "injected";
 

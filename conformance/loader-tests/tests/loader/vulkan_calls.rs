@@ -8,6 +8,7 @@ use crate::harness::process::{add_fault_layer, set_env};
 
 tests! {
     ONCE => a_device_is_opened_only_for_a_context, an_idle_driver_makes_no_calls;
+    EACH_BINDING => launches_get_barriers_where_they_clash;
     EACH_MEMORY => warm_work_creates_no_vulkan_object;
 }
 
@@ -22,13 +23,17 @@ impl CallLog {
         Self(path)
     }
 
-    /// How often each function was called since the last time that this was asked.
+    /// The calls since the log was last taken.
+    fn take_in_order(&self) -> Vec<String> {
+        let text = std::fs::read_to_string(&self.0).unwrap();
+        std::fs::write(&self.0, "").unwrap();
+        text.lines().map(Into::into).collect()
+    }
+
+    /// How often each function was called.
     pub fn take(&self) -> BTreeMap<String, u64> {
         let mut counts = BTreeMap::new();
-        for line in std::fs::read_to_string(&self.0).unwrap().lines() {
-            *counts.entry(line.into()).or_default() += 1;
-        }
-        std::fs::write(&self.0, "").unwrap();
+        self.take_in_order().into_iter().for_each(|name| *counts.entry(name).or_default() += 1);
         counts
     }
 }
@@ -80,5 +85,47 @@ fn warm_work_creates_no_vulkan_object() -> Outcome {
     // A pool may still grow by one when timing puts one more batch in flight, but not in each round.
     let created = created_by_rounds()?;
     assert!(created.values().all(|&count| count <= 2), "{created:?}");
+    Ok(())
+}
+
+/// Validation follows no device address, and passes over two launches that both write, so here the barriers are counted.
+fn launches_get_barriers_where_they_clash() -> Outcome {
+    let log = CallLog::start();
+    let cl = Cl::open()?;
+    let source = "kernel void k(global uint *to, global const uint *from) { *to = *from + 1; }";
+    let (kernel, unit) = (cl.kernel(source)?, cl.alignment()?);
+    let [a, b, c, d] = [(); 4].map(|()| cl.zeros(unit).unwrap());
+    let [low, high, middle] = [0, 2, 1].map(|origin| a.sub_buffer(0, origin * unit, 2 * unit).unwrap());
+    let pairs = [
+        ("a read after a write", [(&a, &b), (&c, &a)], true),
+        ("a write after a read", [(&a, &b), (&b, &c)], true),
+        ("two writes", [(&a, &b), (&a, &c)], true),
+        ("a part and the whole", [(&high, &b), (&c, &a)], true),
+        ("overlapping parts", [(&low, &b), (&middle, &c)], true),
+        ("separate parts", [(&low, &b), (&high, &c)], false),
+        ("two reads", [(&a, &b), (&c, &b)], false),
+        ("nothing shared", [(&a, &b), (&c, &d)], false),
+    ];
+    for (name, launches, clash) in pairs {
+        // A driver may order two submits by other means, so only launches in one command buffer tell anything. The
+        // first launch of a batch tends to be submitted alone, so spare ones go ahead.
+        let between = (0..100).find_map(|_| {
+            let (gate, spare) = (cl.context.user_event().unwrap(), [(); 2].map(|()| cl.zeros(1).unwrap()));
+            cl.queue.after(&[&gate]).marker().unwrap();
+            for (to, from) in [(&spare[0], &spare[1]); 4].into_iter().chain(launches) {
+                cl.queue.launch(kernel.with(&[to, from]).unwrap(), 1).unwrap();
+            }
+            gate.set_status(CL_COMPLETE).and(cl.queue.finish()).unwrap();
+            let calls = log.take_in_order();
+            let between = calls.rsplit(|call| call.starts_with("vkCmdDispatch")).nth(1).unwrap().to_vec();
+            (!between.iter().any(|call| call == "vkEndCommandBuffer")).then_some(between)
+        });
+        let between = between.expect("launches that are ready together share a command buffer");
+        assert_eq!(
+            between.iter().any(|call| call.contains("Barrier")),
+            clash,
+            "whether there is a barrier for {name}"
+        );
+    }
     Ok(())
 }

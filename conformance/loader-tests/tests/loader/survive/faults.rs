@@ -115,9 +115,9 @@ fn sweep(lost: bool) -> Outcome {
     let log = CallLog::start();
     verdict(&repeat().output().unwrap()).unwrap_or_else(|failure| panic!("with no fault: {failure}"))?;
     let (points, mut struck) = (number("VULCL_TEST_FAULT_POINTS", 3), BTreeSet::new());
-    for (function, calls) in
-        log.take().into_iter().filter(|(function, _)| !lost || fault_layer::can_lose_device(function))
-    {
+    for (function, calls) in log.take().into_iter().filter(|(function, _)| {
+        if lost { fault_layer::can_lose_device(function) } else { !function.starts_with("vkCmd") }
+    }) {
         let spread: BTreeSet<_> = (0..points).map(|point| 1 + point * calls / points).collect();
         for (nth, memory) in
             spread.into_iter().zip([OUT_OF_DEVICE_MEMORY, OUT_OF_HOST_MEMORY].into_iter().cycle())
