@@ -68,7 +68,8 @@ pub fn back_end(output: &Path, binding: Binding, generic: bool, target: &Target)
         "ir",
         "-w",
         "-module-constants-in-storage-buffer",
-        "-use-native-builtins=fabs,mad,fma",
+        "-use-native-builtins=fabs,mad",
+        "-hack-logical-ptrtoint",
     ]);
     command.args(generic.then_some(["-cl-std=CL2.0", "-inline-entry-points"]).into_iter().flatten());
     command.args((binding != Binding::Descriptors).then_some("-physical-storage-buffers"));

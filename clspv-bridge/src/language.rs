@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use kernel_interface::Target;
+use kernel_interface::{SubGroups, Target};
 use toolchain::{Options, Standard};
 
 /// Defined by clang or clspv whatever the device has.
@@ -28,7 +28,17 @@ const ERRORS: &str = "implicit-function-declaration implicit-int int-conversion 
 /// The extensions and the feature macros that work on a device with these Vulkan features.
 pub fn abilities(target: &Target) -> (Vec<&'static str>, Vec<&'static str>) {
     let doubles = target.float64.is_some() && target.int64;
+    let groups =
+        |offered: fn(SubGroups) -> bool| target.sub_groups.is_some_and(|it| it.extended_types && offered(it));
     let extensions = [
+        ("cl_khr_subgroup_extended_types", groups(|_| true)),
+        ("cl_khr_subgroup_non_uniform_vote", groups(|_| true)),
+        ("cl_khr_subgroup_ballot", groups(|_| true)),
+        ("cl_khr_subgroup_non_uniform_arithmetic", groups(|_| true)),
+        ("cl_khr_subgroup_shuffle", groups(|it| it.shuffle)),
+        ("cl_khr_subgroup_shuffle_relative", groups(|it| it.shuffle_relative)),
+        ("cl_khr_subgroup_clustered_reduce", groups(|it| it.clustered)),
+        ("cl_khr_integer_dot_product", target.integer_dot_product),
         ("cl_khr_byte_addressable_store", true),
         ("cl_khr_global_int32_base_atomics", true),
         ("cl_khr_global_int32_extended_atomics", true),
@@ -42,6 +52,8 @@ pub fn abilities(target: &Target) -> (Vec<&'static str>, Vec<&'static str>) {
         ("cl_khr_depth_images", true),
     ];
     let features = [
+        ("__opencl_c_integer_dot_product_input_4x8bit", target.integer_dot_product),
+        ("__opencl_c_integer_dot_product_input_4x8bit_packed", target.integer_dot_product),
         ("__opencl_c_int64", target.int64),
         ("__opencl_c_fp64", doubles),
         ("__opencl_c_images", true),

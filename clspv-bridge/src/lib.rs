@@ -10,6 +10,7 @@ mod command;
 mod interface;
 mod ir;
 mod language;
+mod library;
 mod marker;
 mod messages;
 mod prepare;
@@ -82,7 +83,7 @@ pub fn compile(
 /// Tries each binding that the device has, the best first, all within one time limit.
 pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
     let program = Program::new(units, target)?;
-    if program.kernels.is_empty() {
+    if program.outline.kernels.is_empty() {
         return Ok(Executable::default());
     }
     let generic = units.iter().any(|unit| unit.text.contains("addrspace(4)"));
@@ -125,7 +126,7 @@ fn link_with(
         command.arg(scratch.write(format!("unit{index}.ll"), module.to_string().as_bytes())?);
     }
     let (spirv, _) = scratch.produce_within("clspv", command, &output, limits)?;
-    let executable = interface::executable(&spirv, program.kernels, binding, target)?;
+    let executable = interface::executable(&spirv, program.outline, binding, target)?;
     executable
         .shaders
         .iter()

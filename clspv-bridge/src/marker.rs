@@ -5,7 +5,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use kernel_interface::{RangeValue, Source};
+use kernel_interface::{ImageShape, RangeValue, Source};
 use rspirv::spirv::Op;
 
 use crate::ir::{Code, Type, Value};
@@ -13,18 +13,58 @@ use crate::ir::{Code, Type, Value};
 pub const MAGIC: u32 = 0x7675_6c63;
 /// The optimiser may merge, move or drop such calls.
 pub const PURE: &str = "nounwind willreturn speculatable memory(none)";
+/// Such calls stay in order, but loads and stores may pass them.
+pub const IMPURE: &str = "nounwind willreturn memory(inaccessiblemem: readwrite)";
+pub const CONVERGENT: &str = "convergent nounwind willreturn memory(inaccessiblemem: readwrite)";
+/// Above all `CLK_*` flags of a sampler.
+pub const SAMPLER_ARGUMENT: u32 = 0x1_0000;
+pub const NO_GROUP_OPERATION: u32 = 0xffff;
 
+/// Each variant's comment gives its operands. Those of an image start with its number, shape, access and
+/// channel type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Marker {
-    /// Operands: the three words of an [`Input`].
+    /// The three words of an [`Input`].
     Input,
+    /// A value that was loaded or will be stored.
+    Volatile,
+    /// A record's length in words.
+    PrintfReserve,
+    /// An index and a word.
+    PrintfStore,
+    /// An opcode, a group operation, and the instruction's values.
+    Group,
+    /// An axis.
+    ImageSize,
+    /// The coordinates.
+    ImageRead,
+    /// A sampler's number, and the coordinates.
+    ImageSample,
+    /// A colour, and the coordinates.
+    ImageWrite,
+}
+
+/// The axes of one layer, and whether a layer's index follows them.
+pub fn image_axes(shape: ImageShape) -> (usize, bool) {
+    match shape {
+        ImageShape::Line | ImageShape::LineBuffer => (1, false),
+        ImageShape::LineArray => (1, true),
+        ImageShape::Plane => (2, false),
+        ImageShape::PlaneArray => (2, true),
+        ImageShape::Volume => (3, false),
+    }
 }
 
 impl Marker {
-    const ALL: [Self; 1] = [Self::Input];
+    const OF_IMAGES: [Self; 4] = [Self::ImageSize, Self::ImageRead, Self::ImageSample, Self::ImageWrite];
 
     pub fn from_number(number: u32) -> Option<Self> {
-        Self::ALL.into_iter().find(|&marker| marker as u32 == number)
+        let others = [Self::Input, Self::Volatile, Self::PrintfReserve, Self::PrintfStore, Self::Group];
+        others.into_iter().chain(Self::OF_IMAGES).find(|&marker| marker as u32 == number)
+    }
+
+    pub fn takes_an_image(self) -> bool {
+        Self::OF_IMAGES.contains(&self)
     }
 
     pub fn call(self, code: &mut Code, returns: &Type, operands: &[Value], attributes: &str) -> Value {
@@ -85,6 +125,16 @@ pub enum InputKind {
 }
 
 impl InputKind {
+    /// Reads 32 bits for an index that becomes a constant only once functions are inlined.
+    pub fn read_at(self, code: &mut Code, index: &Value) -> Value {
+        Marker::Input.call(
+            code,
+            &Type::Int(32),
+            &[Value::int(32, self as u32), index.clone(), Value::int(32, 0)],
+            PURE,
+        )
+    }
+
     pub fn of(self, index: u32) -> Input {
         Input { kind: self, index, from: 0 }
     }

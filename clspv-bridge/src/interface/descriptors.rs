@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use kernel_interface::{Descriptor, Kernel, Resource, SamplerState};
+use kernel_interface::{Descriptor, Kernel, Resource};
 use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, Word};
+use rspirv::spirv::{Decoration, StorageClass, Word};
 use toolchain::Error;
 
 use super::reflection::{Parameter, Reflection, Slot};
@@ -14,6 +14,10 @@ pub struct Descriptors {
     /// Where clspv put each variable.
     slots: HashMap<Word, Slot>,
     bindings: BTreeMap<Slot, u32>,
+    /// The resources that clspv does not know of. Their bindings follow its own, in this order.
+    added: Vec<Resource>,
+    /// Their variables, by position in `added`, type and decoration.
+    variables: HashMap<(usize, Word, Option<Decoration>), Word>,
 }
 
 impl Descriptors {
@@ -32,11 +36,32 @@ impl Descriptors {
                 _ => {}
             }
         }
-        Self { slots, bindings }
+        Self { slots, bindings, added: Vec::new(), variables: HashMap::new() }
     }
 
     pub fn first_free_binding(&self) -> u32 {
-        self.bindings.len() as u32
+        (self.bindings.len() + self.added.len()) as u32
+    }
+
+    /// A variable of type `ty` for a resource, declared if it is new. Kernels share it.
+    pub fn variable(
+        &mut self,
+        shader: &mut Shader,
+        resource: Resource,
+        class: StorageClass,
+        ty: Word,
+        decoration: Option<Decoration>,
+    ) -> Word {
+        let position = self.added.iter().position(|&known| known == resource).unwrap_or_else(|| {
+            self.added.push(resource);
+            self.added.len() - 1
+        });
+        *self.variables.entry((position, ty, decoration)).or_insert_with(|| {
+            let variable = shader.add_variable(class, ty);
+            shader.bind(variable, (self.bindings.len() + position) as u32);
+            decoration.into_iter().for_each(|decoration| shader.decorate(variable, decoration, None));
+            variable
+        })
     }
 
     /// Adds the descriptors that `entry` uses to `kernel`, and returns the resource behind each variable.
@@ -49,12 +74,18 @@ impl Descriptors {
         kernel: &mut Kernel,
     ) -> Result<BTreeMap<Word, Resource>, Error> {
         let mut resources = BTreeMap::new();
+        let added: HashMap<_, _> =
+            self.variables.iter().map(|(&(position, ..), &variable)| (variable, position)).collect();
         for variable in shader.reached_variables(entry) {
-            let Some(&slot) = self.slots.get(&variable) else { continue };
-            let resource = resource(slot, reflection, parameters).ok_or_else(|| {
+            let (binding, resource) = match (self.slots.get(&variable), added.get(&variable)) {
+                (Some(&slot), _) => (self.bindings[&slot], resource(slot, reflection, parameters)),
+                (_, Some(&position)) => ((self.bindings.len() + position) as u32, Some(self.added[position])),
+                _ => continue,
+            };
+            let resource = resource.ok_or_else(|| {
                 invalid(format!("{} uses a descriptor that its reflection lacks", kernel.name))
             })?;
-            let descriptor = Descriptor { binding: self.bindings[&slot], resource };
+            let descriptor = Descriptor { binding, resource };
             kernel
                 .descriptors
                 .extend(Some(descriptor).filter(|descriptor| !kernel.descriptors.contains(descriptor)));
@@ -68,16 +99,7 @@ fn resource(slot: Slot, reflection: &Reflection, parameters: &[(u32, Parameter)]
     if reflection.constants.as_ref().is_some_and(|(_, at)| *at == Some(slot)) {
         return Some(Resource::Data { data: 0 });
     }
-    if let Some(&flags) = reflection.literal_samplers.get(&slot) {
-        return SamplerState::from_flags(flags).map(Resource::LiteralSampler);
-    }
-    parameters.iter().find_map(|&(argument, parameter)| match parameter {
-        Parameter::Buffer(at) if at == slot => Some(Resource::Buffer { argument }),
-        Parameter::SampledImage(at) if at == slot => Some(Resource::SampledImage { argument }),
-        Parameter::StorageImage(at) if at == slot => Some(Resource::StorageImage { argument }),
-        Parameter::Sampler(at) if at == slot => {
-            Some(Resource::Sampler { argument, always_normalized: false })
-        }
-        _ => None,
+    parameters.iter().find_map(|&(argument, parameter)| {
+        matches!(parameter, Parameter::Buffer(at) if at == slot).then_some(Resource::Buffer { argument })
     })
 }

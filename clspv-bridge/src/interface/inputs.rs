@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use kernel_interface::{
     ArgumentKind, Descriptor, Kernel, Place, RangeValue, Resource, Source, Target, Value,
 };
-use rspirv::dr::{Instruction, Operand};
+use rspirv::dr::Instruction;
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 use toolchain::Error;
 
@@ -82,8 +82,7 @@ impl<'a> Inputs<'a> {
         let uniform = block.bytes <= self.target.max_uniform_bytes;
         let class = if uniform { StorageClass::Uniform } else { StorageClass::StorageBuffer };
         if let Some(variable) = block.load(shader, class, &mut code, &mut values) {
-            shader.decorate(variable, Decoration::DescriptorSet, Some(0));
-            shader.decorate(variable, Decoration::Binding, Some(self.block_binding));
+            shader.bind(variable, self.block_binding);
             let resource = Resource::ArgumentBlock { uniform };
             kernel.descriptors.push(Descriptor { binding: self.block_binding, resource });
         }
@@ -216,13 +215,11 @@ impl Layout {
         if self.members.is_empty() {
             return None;
         }
-        let types: Vec<_> = self.members.values().map(|&(_, bits)| shader.uint(bits)).collect();
-        let block = shader.add_global(Op::TypeStruct, None, ids(types.iter().copied()));
-        shader.decorate(block, Decoration::Block, None);
+        let members: Vec<_> =
+            self.members.iter().map(|(&offset, &(_, bits))| (shader.uint(bits), offset)).collect();
+        let block = shader.add_block(&members);
         let variable = shader.add_variable(class, block);
-        for ((member, ty), (&offset, &read)) in (0u32..).zip(types).zip(&self.members) {
-            let note = vec![Operand::IdRef(block), member.into(), Decoration::Offset.into(), offset.into()];
-            shader.module.annotations.push(Instruction::new(Op::MemberDecorate, None, None, note));
+        for ((member, (ty, _)), &read) in (0u32..).zip(members).zip(self.members.values()) {
             let (pointer, index) = (shader.pointer(class, ty), shader.constant(member));
             let pointer = shader.emit(code, Op::AccessChain, pointer, ids([variable, index]));
             values.insert(read, shader.emit(code, Op::Load, ty, ids([pointer])));

@@ -1,8 +1,10 @@
 //! Turns clspv's SPIR-V and its reflection into an executable.
 
 mod descriptors;
+mod images;
 mod inputs;
 mod memory;
+mod printf;
 mod reflection;
 mod usage;
 
@@ -22,18 +24,21 @@ use usage::{Flow, Origin};
 use crate::spirv::{EntryPoint, Shader, invalid};
 use crate::{Binding, prepare, repair};
 
-/// `kernels` hold what the source says of them. The result is not validated yet.
+/// `outline` holds what the source says. The result is not validated yet.
 pub fn executable(
     spirv: &[u8],
-    mut kernels: Vec<Kernel>,
+    outline: Executable,
     binding: Binding,
     target: &Target,
 ) -> Result<Executable, Error> {
     let (mut shader, notes) = Shader::parse(spirv)?;
     let reflection = Reflection::read(&shader, &notes)?;
-    repair::code(&mut shader);
+    let Executable { mut kernels, printf_strings, .. } = outline;
+    repair::code(&mut shader, target);
     let entries = entry_points_of(&shader, &kernels)?;
-    let descriptors = Descriptors::renumber(&mut shader);
+    let mut descriptors = Descriptors::renumber(&mut shader);
+    images::expand(&mut shader, &mut descriptors)?;
+    printf::expand(&mut shader, &mut descriptors);
 
     let (flow, sizes) = (Flow::new(&shader), Sizes::new(&shader));
     let mut may_alias = BTreeSet::new();
@@ -61,7 +66,7 @@ pub fn executable(
         shaders: vec![shader.assemble()],
         kernels,
         data: data.into_iter().collect(),
-        printf_strings: Vec::new(),
+        printf_strings,
     })
 }
 

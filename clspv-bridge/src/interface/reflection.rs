@@ -10,15 +10,9 @@ use crate::spirv::{Operands, Shader, invalid};
 
 const KERNEL: u32 = 1;
 const ARGUMENT_STORAGE_BUFFER: u32 = 3;
-const ARGUMENT_SAMPLED_IMAGE: u32 = 8;
-const ARGUMENT_STORAGE_IMAGE: u32 = 9;
-const ARGUMENT_SAMPLER: u32 = 10;
 const ARGUMENT_WORKGROUP: u32 = 11;
 const SPEC_CONSTANT_WORKGROUP_SIZE: u32 = 12;
 const CONSTANT_DATA_STORAGE_BUFFER: u32 = 21;
-const LITERAL_SAMPLER: u32 = 23;
-const ARGUMENT_STORAGE_TEXEL_BUFFER: u32 = 34;
-const ARGUMENT_UNIFORM_TEXEL_BUFFER: u32 = 35;
 const CONSTANT_DATA_POINTER_PUSH_CONSTANT: u32 = 36;
 
 /// A descriptor set and a binding.
@@ -27,9 +21,6 @@ pub type Slot = (u32, u32);
 #[derive(Clone, Copy, Debug)]
 pub enum Parameter {
     Buffer(Slot),
-    SampledImage(Slot),
-    StorageImage(Slot),
-    Sampler(Slot),
     Local { spec_id: u32, element_bytes: u32 },
 }
 
@@ -40,8 +31,6 @@ pub struct Reflection {
     pub local_size_spec_ids: Option<[u32; 3]>,
     /// With no slot, they are reached by address.
     pub constants: Option<(Vec<u8>, Option<Slot>)>,
-    /// With their `CLK_*` flags.
-    pub literal_samplers: HashMap<Slot, u32>,
 }
 
 impl Reflection {
@@ -70,9 +59,6 @@ impl Reader<'_> {
         let reflection = &mut self.reflection;
         let parameter = match note.literal_at(1)? {
             ARGUMENT_STORAGE_BUFFER => Parameter::Buffer(slot(2)?),
-            ARGUMENT_SAMPLED_IMAGE | ARGUMENT_UNIFORM_TEXEL_BUFFER => Parameter::SampledImage(slot(2)?),
-            ARGUMENT_STORAGE_IMAGE | ARGUMENT_STORAGE_TEXEL_BUFFER => Parameter::StorageImage(slot(2)?),
-            ARGUMENT_SAMPLER => Parameter::Sampler(slot(2)?),
             ARGUMENT_WORKGROUP => Parameter::Local { spec_id: number(2)?, element_bytes: number(3)? },
             other => {
                 match other {
@@ -86,7 +72,6 @@ impl Reader<'_> {
                     CONSTANT_DATA_POINTER_PUSH_CONSTANT => {
                         reflection.constants = Some((hex::decode(text(2)?).ok()?, None))
                     }
-                    LITERAL_SAMPLER => _ = reflection.literal_samplers.insert(slot(0)?, number(2)?),
                     // If any other note matters, it describes a variable that is then found to have no source.
                     _ => {}
                 }

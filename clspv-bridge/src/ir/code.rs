@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use super::{Type, Value};
+use super::{Function, Type, Value};
 
-/// Lines for one function at a time, and the declarations that they need.
+/// Lines for one function at a time, and the functions that they call.
 #[derive(Default)]
 pub struct Code {
     lines: Vec<String>,
     pub(super) names_used: usize,
-    pub(super) declarations: BTreeMap<String, String>,
+    pub(super) functions: BTreeMap<String, Function>,
 }
 
 impl Code {
@@ -114,11 +114,40 @@ impl Code {
         self.line(format_args!("br {more}, label {name}.body, label {name}.after\n{label}.after:"));
     }
 
+    /// Calls a function of this unit's own. If it is new, `body` writes it, given its parameters.
+    pub fn call_helper(
+        &mut self,
+        returns: &Type,
+        name: &str,
+        arguments: &[Value],
+        body: impl FnOnce(&mut Self, &[Value]),
+    ) -> Value {
+        if !self.functions.contains_key(name) {
+            let caller = self.take();
+            let parameters: Vec<_> =
+                arguments.iter().map(|argument| Value::new(&argument.ty, self.fresh())).collect();
+            body(self, &parameters);
+            let helper = Function {
+                lead: format!("define internal spir_func {returns} "),
+                name: name.into(),
+                parameters: parameters.iter().map(Value::to_string).collect(),
+                trail: " alwaysinline convergent nounwind".into(),
+                body: std::mem::replace(&mut self.lines, caller),
+            };
+            self.functions.insert(name.into(), helper);
+        }
+        self.call(returns, name, arguments, "")
+    }
+
     /// Calls a function, and declares it with `attributes` if the module lacks it.
     pub fn call(&mut self, returns: &Type, callee: &str, arguments: &[Value], attributes: &str) -> Value {
-        let types = list(arguments.iter().map(|argument| &argument.ty));
-        let declaration = || format!("declare spir_func {returns} {callee}({types}) {attributes}");
-        self.declarations.entry(callee.into()).or_insert_with(declaration);
+        self.functions.entry(callee.into()).or_insert_with(|| Function {
+            lead: format!("declare spir_func {returns} "),
+            name: callee.into(),
+            parameters: arguments.iter().map(|argument| argument.ty.to_string()).collect(),
+            trail: format!(" {attributes}"),
+            body: Vec::new(),
+        });
         let call = format!("call spir_func {returns} {callee}({})", list(arguments));
         if *returns == Type::Void {
             self.line(call);

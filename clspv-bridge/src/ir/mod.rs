@@ -59,6 +59,17 @@ impl Function {
         })
     }
 
+    /// Puts `lines` before all other code.
+    pub fn prepend(&mut self, lines: Vec<String>) {
+        let after_label = usize::from(self.body.first().is_some_and(|line| line.ends_with(':')));
+        self.body.splice(after_label..after_label, lines);
+    }
+
+    /// Replaces the attributes, since they may say `noinline`.
+    pub fn always_inline(&mut self) {
+        self.trail = " alwaysinline convergent norecurse nounwind".into();
+    }
+
     pub fn is_kernel(&self) -> bool {
         !self.body.is_empty() && self.lead.contains(" spir_kernel ")
     }
@@ -110,26 +121,31 @@ impl Module {
         let result = edit(self, &mut code);
         self.names_used = code.names_used;
         let known: HashSet<_> = self.functions.iter().map(|function| &function.name).collect();
-        code.declarations.retain(|name, _| !known.contains(name));
-        self.functions.extend(code.declarations.values().filter_map(|line| Function::parse(line)));
+        code.functions.retain(|name, _| !known.contains(name));
+        self.functions.extend(code.functions.into_values());
         result
     }
 
     /// Offers each call of a function that is only declared to `expand`, which may write code in its place
-    /// and return the result. It must write nothing if it returns `None`.
+    /// and return the result.
     pub fn expand_calls(&mut self, mut expand: impl FnMut(&mut Code, &Types, &Call) -> Option<Value>) {
         let declared = self.functions.iter().filter(|function| function.body.is_empty());
         let declared: HashSet<_> = declared.map(|function| function.name.clone()).collect();
+        self.edit_lines(|code, types, line| {
+            let instruction = Instruction::parse(line);
+            let value =
+                expand(code, types, &instruction.call().filter(|call| declared.contains(call.callee))?)?;
+            instruction.result.into_iter().for_each(|name| code.bind(name, &value));
+            Some(())
+        });
+    }
+
+    /// Offers each line of code to `replace`. The line stays, after whatever was written, if that returns `None`.
+    pub fn edit_lines(&mut self, mut replace: impl FnMut(&mut Code, &Types, &str) -> Option<()>) {
         self.edit(|module, code| {
             for function in &mut module.functions {
                 for line in &function.body {
-                    let instruction = Instruction::parse(line);
-                    let call = instruction.call().filter(|call| declared.contains(call.callee));
-                    match (call.and_then(|call| expand(code, &module.types, &call)), instruction.result) {
-                        (Some(value), Some(name)) => code.bind(name, &value),
-                        (Some(_), None) => {}
-                        (None, _) => code.line(line),
-                    }
+                    replace(code, &module.types, line).unwrap_or_else(|| code.line(line));
                 }
                 function.body = code.take();
             }

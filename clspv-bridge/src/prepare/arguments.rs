@@ -14,8 +14,8 @@ use crate::marker::{Input, InputKind};
 pub fn stays_a_parameter(kind: ArgumentKind, binding: Binding) -> bool {
     match kind {
         ArgumentKind::Global { .. } | ArgumentKind::Constant => binding == Binding::Descriptors,
-        ArgumentKind::Value { .. } => false,
-        ArgumentKind::Local | ArgumentKind::Image { .. } | ArgumentKind::Sampler => true,
+        ArgumentKind::Local => true,
+        ArgumentKind::Value { .. } | ArgumentKind::Image { .. } | ArgumentKind::Sampler => false,
     }
 }
 
@@ -49,7 +49,7 @@ fn rewrite(kernel: &mut Function, types: &Types, binding: Binding, code: &mut Co
         } else if ty.is_buffer_pointer() && binding != Binding::Descriptors {
             let address = InputKind::BufferAddress.of(index).read(code, 64);
             code.line(format_args!("{name} = inttoptr {address} to {ty}"));
-        } else if matches!(ty, Type::Pointer(_) | Type::Opaque(_)) {
+        } else if matches!(ty, Type::Pointer(_)) {
             if ty == Type::Pointer(Space::Local) && binding != Binding::Descriptors {
                 // With addresses clspv crashes on a parameter whose type it cannot infer, such as an unused one.
                 // It takes the other side of this dead choice as a last resort.
@@ -62,8 +62,7 @@ fn rewrite(kernel: &mut Function, types: &Types, binding: Binding, code: &mut Co
             code.bind(&name, &value);
         }
     }
-    let after_label = usize::from(kernel.body[0].ends_with(':'));
-    kernel.body.splice(after_label..after_label, code.take());
+    kernel.prepend(code.take());
     Some(())
 }
 

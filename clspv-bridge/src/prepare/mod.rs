@@ -1,25 +1,31 @@
 //! Passes over the front end's LLVM text, before clspv optimises it.
 
 mod arguments;
+mod atomics;
 mod flat;
+mod images;
+mod printf;
 mod signatures;
+mod sub_groups;
 mod symbols;
+mod volatile;
 mod work_items;
 
 use std::collections::HashSet;
 
 pub use arguments::stays_a_parameter;
-use kernel_interface::{Kernel, Target};
+use kernel_interface::{Executable, Target};
 use toolchain::Error;
 
 use crate::ir::Module;
-use crate::{Binding, Unit};
+use crate::{Binding, Unit, library};
 
 /// The units of one program, and what their source says about its kernels.
 #[derive(Clone)]
 pub struct Program {
     pub modules: Vec<Module>,
-    pub kernels: Vec<Kernel>,
+    /// Has no shader yet, and no places for arguments.
+    pub outline: Executable,
     /// Functions that one unit defines and others may call.
     defined: HashSet<String>,
 }
@@ -27,16 +33,24 @@ pub struct Program {
 impl Program {
     /// Does what is the same in every binding.
     pub fn new(units: &[&Unit], target: &Target) -> Result<Self, Error> {
-        let (mut modules, mut kernels) = (Vec::new(), Vec::new());
+        let (mut modules, mut outline) = (Vec::new(), Executable::default());
         for unit in units {
             let mut module = Module::parse(&unit.text)?;
-            kernels.extend(signatures::read(&module, unit.uniform_groups_only)?);
+            outline.kernels.extend(signatures::read(&module, unit.uniform_groups_only)?);
+            symbols::share_inline_functions(&mut module);
             work_items::run(&mut module, target);
+            sub_groups::run(&mut module, target);
+            images::run(&mut module);
+            printf::run(&mut module, &mut outline.printf_strings)?;
+            atomics::run(&mut module);
+            volatile::mark(&mut module);
             module.drop_unused();
             modules.push(module);
         }
-        let defined = symbols::resolve(&mut modules)?;
-        Ok(Self { modules, kernels, defined })
+        let (_, built_ins) = symbols::resolve(&modules)?;
+        modules.extend(library::module_for(&built_ins, units.iter().all(|unit| unit.relaxed_math), target)?);
+        let (defined, _) = symbols::resolve(&modules)?;
+        Ok(Self { modules, outline, defined })
     }
 
     pub fn bind(&mut self, binding: Binding) -> Result<(), Error> {

@@ -94,13 +94,13 @@ fn kind(parameter: &str, types: &Types) -> Option<ArgumentKind> {
         Type::Pointer(Space::Constant) => ArgumentKind::Constant,
         Type::Pointer(Space::Local) => ArgumentKind::Local,
         Type::Opaque(text) if text.contains("spirv.Sampler") => ArgumentKind::Sampler,
-        Type::Opaque(text) => image(&text)?,
+        Type::Opaque(text) => image(&text).map(|(shape, access)| ArgumentKind::Image { shape, access })?,
         value => ArgumentKind::Value { bytes: types.size(&value)?.try_into().unwrap_or(u32::MAX) },
     })
 }
 
 /// Reads `target("spirv.Image", …)`, whose numbers are the operands of `OpTypeImage`.
-fn image(ty: &str) -> Option<ArgumentKind> {
+pub fn image(ty: &str) -> Option<(ImageShape, ImageAccess)> {
     let operands = syntax::items(syntax::bracketed(ty.strip_prefix("target")?)?.0);
     let ["\"spirv.Image\"", _, dimension, _, arrayed, _, _, _, access] = operands[..] else { return None };
     let shape = match (dimension, arrayed) {
@@ -116,5 +116,5 @@ fn image(ty: &str) -> Option<ArgumentKind> {
         "1" => ImageAccess::WriteOnly,
         _ => ImageAccess::ReadWrite,
     };
-    Some(ArgumentKind::Image { shape, access })
+    Some((shape, access))
 }

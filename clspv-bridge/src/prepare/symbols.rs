@@ -6,17 +6,21 @@ use toolchain::Error;
 
 use crate::ir::{Module, syntax};
 
-/// Checks that each name is defined once, and returns the functions that some unit defines for all.
-pub fn resolve(modules: &mut [Module]) -> Result<HashSet<String>, Error> {
-    let (mut strong, mut defined, mut wanted) = (HashSet::new(), HashSet::new(), Vec::new());
-    for module in modules.iter_mut() {
-        // clspv makes every `inline` function an external definition, so a shared header would clash.
-        let inline = attribute_groups_with(module, "inlinehint");
-        for function in &mut module.functions {
-            if function.trail.split(' ').any(|group| inline.contains(group)) && !function.is_kernel() {
-                function.lead = function.lead.replacen("define dso_local", "define weak_odr dso_local", 1);
-            }
+/// clspv makes every `inline` function an external definition, so one in a shared header would clash.
+pub fn share_inline_functions(module: &mut Module) {
+    let inline = attribute_groups_with(module, "inlinehint");
+    for function in module.functions.iter_mut().filter(|function| !function.is_kernel()) {
+        if function.trail.split(' ').any(|group| inline.contains(group)) {
+            function.lead = function.lead.replacen("define dso_local", "define weak_odr dso_local", 1);
         }
+    }
+}
+
+/// Checks that each name is defined once. Returns the names that some unit defines for all, and the built-in
+/// functions that are called and that none defines.
+pub fn resolve(modules: &[Module]) -> Result<(HashSet<String>, Vec<String>), Error> {
+    let (mut strong, mut defined, mut wanted) = (HashSet::new(), HashSet::new(), Vec::new());
+    for module in modules {
         let functions =
             module.functions.iter().map(|function| (function.name.as_str(), function.lead.as_str()));
         let globals = module.globals.iter().filter_map(|line| syntax::name(line));
@@ -34,9 +38,10 @@ pub fn resolve(modules: &mut [Module]) -> Result<HashSet<String>, Error> {
             defined.insert(name.to_owned());
         }
     }
-    match wanted.iter().find(|name| !defined.contains(*name) && !is_built_in(name)) {
+    wanted.retain(|name| !defined.contains(name));
+    match wanted.iter().find(|name| !is_built_in(name)) {
         Some(name) => Err(fault(name, "is used but not defined")),
-        None => Ok(defined),
+        None => Ok((defined, wanted)),
     }
 }
 
@@ -46,8 +51,7 @@ fn attribute_groups_with(module: &Module, attribute: &str) -> HashSet<String> {
 }
 
 fn is_built_in(name: &str) -> bool {
-    name == "@printf"
-        || ["@_Z", "@llvm.", "@__translate_", "@__to_"].iter().any(|start| name.starts_with(start))
+    ["@_Z", "@llvm.", "@__to_"].iter().any(|start| name.starts_with(start))
 }
 
 fn fault(name: &str, what: &str) -> Error {

@@ -5,6 +5,8 @@ mod constants_address;
 mod floats;
 mod indices;
 mod interfaces;
+mod sub_groups;
+mod volatile;
 
 use kernel_interface::Target;
 use toolchain::Error;
@@ -12,7 +14,9 @@ use toolchain::Error;
 use crate::spirv::Shader;
 
 /// The passes that change code. They run before the kernels' interfaces are worked out.
-pub fn code(shader: &mut Shader) {
+pub fn code(shader: &mut Shader, target: &Target) {
+    sub_groups::expand(shader, target);
+    volatile::restore(shader);
     constants_address::read_as_input(shader);
     indices::narrow(shader);
     floats::keep_fma_whole(shader);

@@ -199,6 +199,23 @@ impl Shader {
         self.module.annotations.push(Instruction::new(Op::Decorate, None, None, operands.collect()));
     }
 
+    /// Puts a variable at `binding` of set 0.
+    pub fn bind(&mut self, variable: Word, binding: u32) {
+        self.decorate(variable, Decoration::DescriptorSet, Some(0));
+        self.decorate(variable, Decoration::Binding, Some(binding));
+    }
+
+    /// A new struct type for a buffer or for push constants, given each member's type and offset.
+    pub fn add_block(&mut self, members: &[(Word, u32)]) -> Word {
+        let block = self.add_global(Op::TypeStruct, None, ids(members.iter().map(|&(ty, _)| ty)));
+        self.decorate(block, Decoration::Block, None);
+        for (member, &(_, offset)) in (0u32..).zip(members) {
+            let note = vec![Operand::IdRef(block), member.into(), Decoration::Offset.into(), offset.into()];
+            self.module.annotations.push(Instruction::new(Op::MemberDecorate, None, None, note));
+        }
+        block
+    }
+
     /// Each id that has `decoration`, with its number, or zero if it takes none.
     pub fn decorated(&self, decoration: Decoration) -> HashMap<Word, u32> {
         let notes =
