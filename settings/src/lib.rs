@@ -75,7 +75,7 @@ settings! {
     "VULCL_STAGING" => staging: bool = false, "0",
         "With 1, never map buffers directly, and move data as on a discrete GPU.";
     "VULCL_MASK" => mask: Vec<Feature> = Vec::new(), "none",
-        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `host-import`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `group-count` (255 groups an axis remain), or `small-device` for those that a small phone lacks.";
+        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `group-count` (255 groups an axis remain), or `small-device` for those that a small phone lacks.";
 }
 
 pub fn get() -> &'static Settings {

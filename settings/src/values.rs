@@ -35,7 +35,6 @@ pub enum Feature {
     Images,
     SubGroups,
     PushDescriptors,
-    HostImport,
     PushConstants,
     LocalMemory,
     GroupCount,
@@ -116,23 +115,12 @@ impl Parse for Vec<Feature> {
             ("images", &[Images]),
             ("sub-groups", &[SubGroups]),
             ("push-descriptors", &[PushDescriptors]),
-            ("host-import", &[HostImport]),
             ("push-constants", &[PushConstants]),
             ("local-memory", &[LocalMemory]),
             ("group-count", &[GroupCount]),
             (
                 "small-device",
-                &[
-                    Addresses,
-                    Int16,
-                    Int64,
-                    Fp16,
-                    Fp64,
-                    PushDescriptors,
-                    HostImport,
-                    PushConstants,
-                    LocalMemory,
-                ],
+                &[Addresses, Int16, Int64, Fp16, Fp64, PushDescriptors, PushConstants, LocalMemory],
             ),
         ];
         let mut features = Vec::new();
