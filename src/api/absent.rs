@@ -1,0 +1,36 @@
+//! The answers that the specification sets for optional features that vulcl does not advertise.
+
+use super::Raw;
+use crate::error::Result;
+use crate::ffi::{Handle, Host, In, Kind};
+use crate::objects::{Context, Device, Memory, Platform};
+
+pub fn on<T: Kind>(object: Handle<T>) -> Result<()> {
+    object.get()?;
+    bail!(CL_INVALID_OPERATION, "the call belongs to an optional feature that the device does not advertise")
+}
+
+pub fn on_platform(platform: Handle<Platform>) -> Result<()> {
+    on(platform)
+}
+
+pub fn partition(device: Handle<Device>) -> Result<()> {
+    device.get()?;
+    bail!(CL_INVALID_VALUE, "the device supports no way of partitioning")
+}
+
+pub fn pipe(_: Handle<Memory>) -> Result<()> {
+    bail!(CL_INVALID_MEM_OBJECT, "the object is not a pipe: the device has none")
+}
+
+pub fn gl_context(_properties: In<isize>) -> Result<()> {
+    bail!(CL_INVALID_OPERATION, "the platform does not share with OpenGL")
+}
+
+pub fn svm_allocate(context: Handle<Context>, _flags: u64, _size: u64, _alignment: u32) -> Result<Raw> {
+    on(context).map(|()| std::ptr::null_mut())
+}
+
+pub fn svm_free(context: Handle<Context>, _: Host) -> Result<()> {
+    context.get().map(drop)
+}

@@ -1,0 +1,98 @@
+//! What every `clEnqueue*` call does with its queue, its wait list and its event.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::Raw;
+use crate::error::Result;
+use crate::ffi::{Handle, Object, Out, Synchronization};
+use crate::objects::{Context, Event, Memory, Queue};
+use crate::schedule::{Command, Completion, Order};
+
+pub(super) struct Enqueue<'a> {
+    pub queue: &'a Object<Queue>,
+    waits: SmallVec<[Arc<Completion>; 2]>,
+    event: Option<Out<Raw>>,
+    pub order: Order,
+    pub blocking: bool,
+}
+
+impl<'a> Enqueue<'a> {
+    pub fn alone(queue: &'a Handle<Queue>) -> Result<Self> {
+        Ok(Self {
+            queue: queue.get()?,
+            waits: SmallVec::new(),
+            event: None,
+            order: Order::default(),
+            blocking: false,
+        })
+    }
+
+    pub fn new(
+        queue: &'a Handle<Queue>,
+        Synchronization { count, waits, event }: Synchronization,
+    ) -> Result<Self> {
+        let mut enqueue = Self::alone(queue)?.with_event(event);
+        ensure!(
+            waits.is_null() == (count == 0),
+            CL_INVALID_EVENT_WAIT_LIST,
+            "event_wait_list must be NULL exactly when its count is 0"
+        );
+        for (index, handle) in waits.slice(count as usize).unwrap_or_default().iter().enumerate() {
+            let event = handle.find().ok_or_else(|| {
+                error!(CL_INVALID_EVENT_WAIT_LIST, "event_wait_list[{index}] is not an event")
+            })?;
+            enqueue.wait_for(event)?;
+        }
+        Ok(enqueue)
+    }
+
+    pub fn with_event(self, event: Out<Raw>) -> Self {
+        Self { event: (!event.is_null()).then_some(event), ..self }
+    }
+
+    pub fn blocking(self, blocking: bool) -> Self {
+        Self { blocking, ..self }
+    }
+
+    pub fn wait_for(&mut self, event: &Event) -> Result<()> {
+        self.check_context(event.context(), "an event of the wait list")?;
+        self.waits.push(event.completion.clone());
+        Ok(())
+    }
+
+    pub fn check_context(&self, context: &Object<Context>, what: &str) -> Result<()> {
+        ensure!(
+            context.is(&self.queue.context),
+            CL_INVALID_CONTEXT,
+            "{what} belongs to another context than the queue"
+        );
+        Ok(())
+    }
+
+    pub fn memory<'m>(&self, handle: &'m Handle<Memory>) -> Result<&'m Object<Memory>> {
+        let memory = handle.get()?;
+        self.check_context(&memory.context, "the memory object")?;
+        Ok(memory)
+    }
+
+    pub fn buffer<'m>(&self, handle: &'m Handle<Memory>) -> Result<&'m Object<Memory>> {
+        let buffer = self.memory(handle)?;
+        ensure!(buffer.image.is_none(), CL_INVALID_MEM_OBJECT, "an image is given where a buffer is needed");
+        buffer.check_alignment(self.queue.capabilities())?;
+        Ok(buffer)
+    }
+
+    pub fn submit(&self, command_type: u32, command: &mut Command) -> Result<()> {
+        let completion =
+            self.queue.lane.enqueue(command, &self.waits, self.order, self.event.is_some(), self.blocking)?;
+        if self.blocking {
+            self.queue.take_fault()?;
+        }
+        if let (Some(event), Some(completion)) = (self.event, completion) {
+            event.set(Object::new(Event::of_command(self.queue.share(), command_type, completion)).retain());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,267 @@
+//! Making images.
+
+use kernel_interface::{ImageAccess, ImageShape};
+use opencl_sys::*;
+
+use super::{Raw, memory_flags, rectangles};
+use crate::error::Result;
+use crate::ffi::{Handle, Host, In, Object};
+use crate::objects::{Context, Image, ImageFormat, ImageLimits, Memory, Origin};
+use crate::schedule::Pitched;
+
+/// The parts of a `cl_image_desc` that apply to its type.
+struct Description {
+    shape: ImageShape,
+    size: [u64; 3],
+    row: u64,
+    slice: u64,
+    parent: Handle<Memory>,
+}
+
+pub fn create(
+    context: Handle<Context>,
+    flags: u64,
+    format: In<cl_image_format>,
+    description: In<cl_image_desc>,
+    host: Host,
+) -> Result<Raw> {
+    make(context, &[], flags, format, describe(description), host)
+}
+
+pub fn create_with_properties(
+    context: Handle<Context>,
+    properties: In<u64>,
+    flags: u64,
+    format: In<cl_image_format>,
+    description: In<cl_image_desc>,
+    host: Host,
+) -> Result<Raw> {
+    make(context, properties.properties(), flags, format, describe(description), host)
+}
+
+pub fn create_2d(
+    context: Handle<Context>,
+    flags: u64,
+    format: In<cl_image_format>,
+    width: u64,
+    height: u64,
+    row: u64,
+    host: Host,
+) -> Result<Raw> {
+    make_the_old_way(context, flags, format, ImageShape::Plane, [width, height, 1], [row, 0], host)
+}
+
+pub fn create_3d(
+    context: Handle<Context>,
+    flags: u64,
+    format: In<cl_image_format>,
+    width: u64,
+    height: u64,
+    depth: u64,
+    row: u64,
+    slice: u64,
+    host: Host,
+) -> Result<Raw> {
+    // This call wants more than one slice.
+    make_the_old_way(
+        context,
+        flags,
+        format,
+        ImageShape::Volume,
+        [width, height, if depth > 1 { depth } else { 0 }],
+        [row, slice],
+        host,
+    )
+}
+
+/// OpenCL 1.1's calls have no descriptor to blame.
+fn make_the_old_way(
+    context: Handle<Context>,
+    flags: u64,
+    format: In<cl_image_format>,
+    shape: ImageShape,
+    size: [u64; 3],
+    [row, slice]: [u64; 2],
+    host: Host,
+) -> Result<Raw> {
+    let description = Description { shape, size, row, slice, parent: Handle::embedded(std::ptr::null_mut()) };
+    make(context, &[], flags, format, Ok(description), host).map_err(|error| match error.code() {
+        CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", error.cause()),
+        _ => error,
+    })
+}
+
+fn describe(description: In<cl_image_desc>) -> Result<Description> {
+    let given =
+        description.read().ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is NULL"))?;
+    let shape = Image::shape_of(given.image_type).ok_or_else(|| {
+        error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_type {:#x} is unknown", given.image_type)
+    })?;
+    ensure!(
+        given.num_mip_levels == 0 && given.num_samples == 0,
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "num_mip_levels and num_samples must be 0"
+    );
+    let (height, depth, slice) = match shape {
+        ImageShape::Line | ImageShape::LineBuffer => (1, 1, 0),
+        ImageShape::LineArray => (1, given.image_array_size, given.image_slice_pitch),
+        ImageShape::Plane => (given.image_height, 1, 0),
+        ImageShape::PlaneArray => (given.image_height, given.image_array_size, given.image_slice_pitch),
+        ImageShape::Volume => (given.image_height, given.image_depth, given.image_slice_pitch),
+    };
+    let size = [given.image_width, height, depth].map(|side| side as u64);
+    Ok(Description {
+        shape,
+        size,
+        row: given.image_row_pitch as u64,
+        slice: slice as u64,
+        parent: Handle::embedded(given.buffer),
+    })
+}
+
+/// The accesses that kernels may ask of an image with these flags.
+pub(super) fn accesses(flags: u64) -> &'static [ImageAccess] {
+    match flags {
+        _ if flags & CL_MEM_KERNEL_READ_AND_WRITE != 0 => &[ImageAccess::ReadWrite],
+        _ if flags & CL_MEM_READ_ONLY != 0 => &[ImageAccess::ReadOnly],
+        _ if flags & CL_MEM_WRITE_ONLY != 0 => &[ImageAccess::WriteOnly],
+        _ => &[ImageAccess::ReadOnly, ImageAccess::WriteOnly],
+    }
+}
+
+pub(super) fn fits(limits: &ImageLimits, shape: ImageShape, size: [u64; 3]) -> bool {
+    let most = match shape {
+        ImageShape::LineBuffer => [limits.buffer_texels, 1, 1],
+        ImageShape::Volume => [limits.volume; 3],
+        _ => [limits.plane, limits.plane, limits.layers],
+    };
+    size.iter().zip(most).all(|(&side, most)| side <= most)
+}
+
+fn make(
+    context: Handle<Context>,
+    properties: &[u64],
+    flags: u64,
+    format: In<cl_image_format>,
+    description: Result<Description>,
+    host: Host,
+) -> Result<Raw> {
+    let context = context.get()?;
+    let limits = || context.capabilities().filter_map(|device| device.images);
+    ensure!(limits().count() > 0, CL_INVALID_OPERATION, "no device of the context has images");
+    memory_flags::check_no_properties(properties)?;
+    // Programs pass this flag of the format query here too.
+    memory_flags::check(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
+    let (order, data_type) =
+        format.read().map(|f| (f.image_channel_order, f.image_channel_data_type)).unwrap_or_default();
+    ensure!(
+        ImageFormat::is_defined(order, data_type),
+        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+        "image_format is NULL, or its order {order:#x} and type {data_type:#x} do not go together"
+    );
+    let description @ Description { shape, size, .. } = description?;
+    ensure!(!size.contains(&0), CL_INVALID_IMAGE_DESCRIPTOR, "the image's size {size:?} has a side of 0");
+    ensure!(
+        limits().all(|limits| fits(&limits, shape, size)),
+        CL_INVALID_IMAGE_SIZE,
+        "the size {size:?} is past the device's limits"
+    );
+    let takes_host = memory_flags::takes_host_pointer(flags, host)?;
+
+    let parent = parent_of(&description, context)?;
+    let flags = match parent {
+        Some(parent) => memory_flags::inherit(flags & !CL_MEM_KERNEL_READ_AND_WRITE, parent)?,
+        None if flags == 0 => CL_MEM_READ_WRITE,
+        None => flags,
+    };
+    // An image whose flags allow more than its format does is refused at the launch that needs it.
+    let works = |format: &ImageFormat| {
+        context.devices.iter().all(|device| {
+            accesses(flags).iter().any(|&access| format.works_on(device.adapter, shape, access))
+        })
+    };
+    let Some(format) = ImageFormat::find(order, data_type).filter(works) else {
+        bail!(
+            CL_IMAGE_FORMAT_NOT_SUPPORTED,
+            "the device has no images of order {order:#x} and type {data_type:#x} with flags {flags:#x}"
+        );
+    };
+    let layout = match parent.and_then(|parent| parent.image.as_ref()) {
+        Some(viewed) => {
+            ensure!(
+                viewed.spec.shape == shape && viewed.spec.size == size,
+                CL_INVALID_IMAGE_DESCRIPTOR,
+                "the image differs in shape from mem_object"
+            );
+            ensure!(
+                viewed.format.has_layout_of(&format),
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                "the format is not compatible with that of mem_object"
+            );
+            viewed.layout
+        }
+        None => layout_of(&description, &format, takes_host || parent.is_some())?,
+    };
+    let extent = [size[0] * format.texel_bytes, size[1], size[2]];
+    let most = context.capabilities().map(|device| device.max_buffer_bytes).min().unwrap_or(0);
+    ensure!(
+        extent.iter().product::<u64>() <= most,
+        CL_MEM_OBJECT_ALLOCATION_FAILURE,
+        "the image takes more than {most} bytes"
+    );
+    let bytes = layout.slice * size[2];
+    let origin = match parent {
+        Some(parent) => {
+            ensure!(
+                bytes <= parent.size,
+                CL_INVALID_IMAGE_SIZE,
+                "the image takes {bytes} bytes, and mem_object has {}",
+                parent.size
+            );
+            context.capabilities().try_for_each(|device| parent.check_alignment(device))?;
+            Origin::Within(parent.share(), 0)
+        }
+        None => Origin::Fresh(takes_host.then(|| host.place(layout)).transpose()?),
+    };
+    let image = Image::new(format, shape, size, layout, context.devices.len());
+    Ok(Memory::create(context, flags, properties, bytes, Some(image), origin)?.retain())
+}
+
+fn parent_of<'a>(
+    description: &'a Description,
+    context: &Object<Context>,
+) -> Result<Option<&'a Object<Memory>>> {
+    let parent = description.parent.find().filter(|parent| parent.context.is(context));
+    let is_allowed = match (description.shape, parent) {
+        (ImageShape::LineBuffer, parent) => parent.is_some_and(|parent| parent.image.is_none()),
+        (ImageShape::Plane, Some(_)) => true,
+        _ => description.parent.is_null(),
+    };
+    ensure!(
+        is_allowed,
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "mem_object is missing, or is not one that this type of image can be made from"
+    );
+    Ok(parent)
+}
+
+fn layout_of(
+    &Description { size, row, slice, .. }: &Description,
+    format: &ImageFormat,
+    has_source: bool,
+) -> Result<Pitched> {
+    ensure!(
+        has_source || row | slice == 0,
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "pitches are given without host_ptr or mem_object"
+    );
+    let layout = rectangles::pitched([0; 3], [size[0] * format.texel_bytes, size[1], size[2]], row, slice)
+        .map_err(|error| error!(CL_INVALID_IMAGE_DESCRIPTOR, "{}", error.cause()))?;
+    let is_whole = layout.row.is_multiple_of(format.texel_bytes) && layout.slice.is_multiple_of(layout.row);
+    ensure!(
+        is_whole,
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "the pitches {row} and {slice} are not whole texels and whole rows"
+    );
+    Ok(layout)
+}

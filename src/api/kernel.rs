@@ -1,0 +1,129 @@
+//! Making kernels and setting their arguments.
+
+use std::sync::Arc;
+
+use kernel_interface::{ArgumentKind, ImageAccess};
+use opencl_sys::*;
+use smallvec::SmallVec;
+
+use super::{Raw, program, required};
+use crate::error::Result;
+use crate::ffi::{Handle, In, Kind, Object, Out};
+use crate::objects::{Kernel, Memory, Program, Sampler, Value};
+
+pub fn create(program: Handle<Program>, name: In<u8>) -> Result<Raw> {
+    Ok(Object::new(Kernel::new(program.get()?, required(name.text(), "kernel_name")?)?).retain())
+}
+
+pub fn create_all(program: Handle<Program>, room: u32, kernels: Out<Raw>, count: Out<u32>) -> Result<()> {
+    let program = program.get()?;
+    let executable = program::executable(program)?;
+    // Kernels that differ between devices are left out.
+    let made: Vec<_> =
+        executable.kernels.iter().flat_map(|kernel| Kernel::new(program, kernel.name.as_bytes())).collect();
+    ensure!(
+        kernels.is_null() || room as usize >= made.len(),
+        CL_INVALID_VALUE,
+        "num_kernels is {room}, but the program has {}",
+        made.len()
+    );
+    count.set(made.len() as u32);
+    if !kernels.is_null() {
+        kernels.fill(&made.into_iter().map(|kernel| Object::new(kernel).retain()).collect::<Vec<_>>());
+    }
+    Ok(())
+}
+
+pub fn clone(kernel: Handle<Kernel>) -> Result<Raw> {
+    Ok(Object::new(Kernel::clone(kernel.get()?)).retain())
+}
+
+pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u8>) -> Result<()> {
+    let kernel = kernel.get()?;
+    let interface = kernel.interface();
+    let Some(parameter) = interface.arguments.get(index as usize) else {
+        bail!(
+            CL_INVALID_ARG_INDEX,
+            "arg_index is {index}, but kernel {} has {} arguments",
+            interface.name,
+            interface.arguments.len()
+        );
+    };
+    let value = argument_value(kernel, parameter.kind, size, value).map_err(|error| {
+        error.about(format_args!("argument {index} ({}) of kernel {}", parameter.name, interface.name))
+    })?;
+    kernel.arguments.lock()[index as usize] = value;
+    Ok(())
+}
+
+fn handle<T: Kind>(size: usize, value: In<u8>) -> Result<Option<Handle<T>>> {
+    ensure!(size == size_of::<Raw>(), CL_INVALID_ARG_SIZE, "arg_size is {size}, not the size of a handle");
+    Ok(value.cast().read())
+}
+
+fn argument_value(kernel: &Kernel, kind: ArgumentKind, size: usize, value: In<u8>) -> Result<Value> {
+    let context = &kernel.program.context;
+    let null = || error!(CL_INVALID_ARG_VALUE, "arg_value is NULL");
+    let keep = |memory: &Object<Memory>| {
+        ensure!(
+            memory.context.is(context),
+            CL_INVALID_MEM_OBJECT,
+            "the memory object belongs to another context"
+        );
+        Ok(Value::Memory(Arc::downgrade(&memory.share())))
+    };
+    match kind {
+        ArgumentKind::Value { bytes } => {
+            ensure!(!value.is_null(), CL_INVALID_ARG_VALUE, "arg_value is NULL");
+            ensure!(
+                size == bytes as usize,
+                CL_INVALID_ARG_SIZE,
+                "arg_size is {size}, but the type takes {bytes} bytes"
+            );
+            Ok(Value::Bytes(SmallVec::from_slice(value.slice(size).ok_or_else(null)?)))
+        }
+        ArgumentKind::Local => {
+            ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "arg_value must be NULL for local memory");
+            ensure!(size > 0, CL_INVALID_ARG_SIZE, "arg_size is 0 for local memory");
+            Ok(Value::Local(size as u64))
+        }
+        ArgumentKind::Global { .. } | ArgumentKind::Constant => {
+            let Some(buffer) = handle::<Memory>(size, value)?.filter(|buffer| !buffer.is_null()) else {
+                return Ok(Value::Null);
+            };
+            let buffer = buffer.get()?;
+            ensure!(buffer.image.is_none(), CL_INVALID_MEM_OBJECT, "an image is given for a pointer");
+            keep(buffer)
+        }
+        ArgumentKind::Image { shape, access } => {
+            let image = handle::<Memory>(size, value)?.ok_or_else(null)?;
+            let image = image.get()?;
+            ensure!(
+                image.image.as_ref().is_some_and(|image| image.spec.shape == shape),
+                CL_INVALID_MEM_OBJECT,
+                "the object is not an image of the parameter's type"
+            );
+            let forbidding = match access {
+                ImageAccess::ReadOnly => CL_MEM_WRITE_ONLY,
+                ImageAccess::WriteOnly => CL_MEM_READ_ONLY,
+                ImageAccess::ReadWrite => CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY,
+            };
+            ensure!(
+                image.flags & forbidding == 0,
+                CL_INVALID_ARG_VALUE,
+                "the image's flags forbid {access:?} access"
+            );
+            keep(image)
+        }
+        ArgumentKind::Sampler => {
+            let sampler = handle::<Sampler>(size, value)?.ok_or_else(null)?;
+            let sampler = sampler.get()?;
+            ensure!(
+                sampler.context.is(context),
+                CL_INVALID_SAMPLER,
+                "the sampler belongs to another context"
+            );
+            Ok(Value::Sampler(sampler.state))
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The `cl*` calls by topic. Each checks all its arguments, in the specification's terms, before it changes
+//! anything, and then calls `objects/`.
+
+#![expect(clippy::too_many_arguments, reason = "the signatures are OpenCL's")]
+
+pub mod absent;
+pub mod buffer;
+pub mod buffer_commands;
+pub mod build;
+pub mod context;
+pub mod device;
+pub mod device_info;
+mod enqueue;
+pub mod event;
+pub mod image;
+pub mod image_commands;
+pub mod image_info;
+pub mod kernel;
+pub mod kernel_info;
+pub mod launch;
+pub mod memory;
+mod memory_flags;
+pub mod platform;
+pub mod program;
+pub mod queue;
+pub mod rectangles;
+pub mod sampler;
+
+use std::ffi::c_void;
+
+use crate::error::{Error, Result};
+use crate::ffi::Callback;
+
+/// A handle on its way to the application.
+type Raw = *mut c_void;
+type ObjectCallback = Option<Callback<unsafe extern "C" fn(Raw, *mut c_void)>>;
+
+fn unknown_query(name: u32) -> Error {
+    error!(CL_INVALID_VALUE, "param_name {name:#x} is not a query that this object answers")
+}
+
+fn required<T>(argument: Option<T>, name: &str) -> Result<T> {
+    argument.ok_or_else(|| error!(CL_INVALID_VALUE, "{name} is NULL"))
+}
+
+/// The names and values of a property list; `repeated` is the error for a name that comes twice.
+fn property_pairs<T: Copy + PartialEq>(list: &[T], repeated: impl Fn(T) -> Error) -> Result<&[[T; 2]]> {
+    let (pairs, _) = list.as_chunks();
+    // Every list that is accepted is short, so a repeat shows early or an unknown name is refused anyway.
+    match (0..pairs.len().min(32))
+        .find(|&index| pairs[..index].iter().any(|earlier: &[T; 2]| earlier[0] == pairs[index][0]))
+    {
+        Some(index) => Err(repeated(pairs[index][0])),
+        None => Ok(pairs),
+    }
+}

@@ -1,0 +1,69 @@
+//! Finding the platform and asking about it.
+
+use opencl_sys::*;
+
+use super::{Raw, unknown_query};
+use crate::error::Result;
+use crate::ffi::{self, Handle, In, Info, Out};
+use crate::objects::{Capabilities, Platform, version};
+
+pub(super) const VERSION: &str = concat!("OpenCL 3.0 vulcl ", env!("CARGO_PKG_VERSION"));
+
+/// NULL means the only platform there is.
+pub(super) fn check(platform: Handle<Platform>) -> Result<()> {
+    if platform.is_null() { Ok(()) } else { platform.get().map(drop) }
+}
+
+pub(super) fn check_list_query(room: u32, list: Out<Raw>, count: Out<u32>) -> Result<()> {
+    ensure!(room > 0 || list.is_null(), CL_INVALID_VALUE, "num_entries is 0 but the list is not NULL");
+    ensure!(!list.is_null() || !count.is_null(), CL_INVALID_VALUE, "both the list and its count are NULL");
+    Ok(())
+}
+
+pub(super) fn profile(is_embedded: bool) -> Info {
+    if is_embedded { "EMBEDDED_PROFILE" } else { "FULL_PROFILE" }.into()
+}
+
+pub fn list(room: u32, platforms: Out<Raw>, count: Out<u32>) -> Result<()> {
+    check_list_query(room, platforms, count)?;
+    platforms.answer(room, count, &[Platform::get().handle()]);
+    Ok(())
+}
+
+pub fn info(platform: Handle<Platform>, name: u32) -> Result<Info> {
+    check(platform)?;
+    let extensions = Capabilities::PLATFORM_EXTENSIONS;
+    Ok(match name {
+        CL_PLATFORM_PROFILE => {
+            profile(Platform::devices().iter().any(|d| d.capabilities.target.language.embedded_profile))
+        }
+        CL_PLATFORM_VERSION => VERSION.into(),
+        CL_PLATFORM_NUMERIC_VERSION => version(3, 0, 0).into(),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => "vulcl".into(),
+        CL_PLATFORM_ICD_SUFFIX_KHR => "VULCL".into(),
+        CL_PLATFORM_EXTENSIONS => extensions.join(" ").into(),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
+            Info::named_versions(extensions.iter().map(|&name| (name, Capabilities::extension_version(name))))
+        }
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
+        _ => return Err(unknown_query(name)),
+    })
+}
+
+pub fn function(name: In<u8>) -> Result<Raw> {
+    Ok(ffi::extension_function(name.text().unwrap_or_default()))
+}
+
+pub fn function_of(platform: Handle<Platform>, name: In<u8>) -> Result<Raw> {
+    platform.get()?;
+    function(name)
+}
+
+/// Compilers are processes that end with each build.
+pub fn unload_compiler() -> Result<()> {
+    Ok(())
+}
+
+pub fn unload_compiler_of(platform: Handle<Platform>) -> Result<()> {
+    platform.get().map(drop)
+}

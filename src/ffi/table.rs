@@ -1,0 +1,216 @@
+//! Every entry point: its C signature, and the function in `api/` behind it. `entry.rs` explains the kinds.
+
+use std::ffi::{c_char, c_void};
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::*;
+
+use super::{FromC, Handle, Out, Synchronization, entry};
+use crate::api::*;
+use crate::objects::{Context, Event, Kernel, Memory, Program, Queue, Sampler};
+
+type ObjectCallback = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>;
+type EventCallback = Option<unsafe extern "C" fn(cl_event, i32, *mut c_void)>;
+type ErrorCallback = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
+type FreeCallback = Option<unsafe extern "C" fn(cl_command_queue, u32, *mut *mut c_void, *mut c_void)>;
+type NativeKernel = Option<unsafe extern "C" fn(*mut c_void)>;
+type Sizes = *const usize;
+type Events = *const cl_event;
+type Raw = *mut c_void;
+
+macro_rules! entry_points {
+    (
+        dispatch { $($kind:ident $name:ident $arguments:tt => $body:path;)* }
+        by_name { $($other_kind:ident $other:ident $other_arguments:tt => $other_body:path;)* }
+    ) => {
+        $(entry!($kind $name $arguments $body);)*
+        $(entry!($other_kind $other $other_arguments $other_body);)*
+
+        pub(super) static DISPATCH: cl_icd_dispatch = cl_icd_dispatch { $($name: Some($name),)* };
+
+        pub fn extension_function(name: &[u8]) -> *mut c_void {
+            let functions = [
+                $((stringify!($other), $other as *mut c_void),)*
+                // Some loaders ask for this one by name before they trust the table.
+                ("clGetPlatformInfo", clGetPlatformInfo as *mut c_void),
+                ("clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfoKHR as *mut c_void),
+            ];
+            functions.iter().find(|(known, _)| known.as_bytes() == name).map_or(std::ptr::null_mut(), |found| found.1)
+        }
+    };
+}
+
+entry_points! {
+    dispatch {
+        status clGetPlatformIDs(room: u32, platforms: *mut Raw, count: *mut u32) => platform::list;
+        info clGetPlatformInfo(platform: Raw, name: u32) => platform::info;
+        pointer clGetExtensionFunctionAddress(name: *const c_char) => platform::function;
+        pointer clGetExtensionFunctionAddressForPlatform(platform: Raw, name: *const c_char) => platform::function_of;
+        status clUnloadCompiler() => platform::unload_compiler;
+        status clUnloadPlatformCompiler(platform: Raw) => platform::unload_compiler_of;
+
+        status clGetDeviceIDs(platform: Raw, types: u64, room: u32, devices: *mut Raw, count: *mut u32) => device::list;
+        info clGetDeviceInfo(device: Raw, name: u32) => device_info::info;
+        status clRetainDevice(device: Raw) => device::check;
+        status clReleaseDevice(device: Raw) => device::check;
+        status clGetHostTimer(device: Raw, host: *mut u64) => device::host_timer;
+        status clGetDeviceAndHostTimer(device: Raw, on_device: *mut u64, host: *mut u64) => device::both_timers;
+
+        create clCreateContext(properties: *const isize, count: u32, devices: *const Raw, notify: ErrorCallback, data: Raw) => context::create;
+        create clCreateContextFromType(properties: *const isize, types: u64, notify: ErrorCallback, data: Raw) => context::create_from_type;
+        status clRetainContext(context: Raw) => Handle::<Context>::retain;
+        status clReleaseContext(context: Raw) => Handle::<Context>::release;
+        info clGetContextInfo(context: Raw, name: u32) => context::info;
+        status clSetContextDestructorCallback(context: Raw, notify: ObjectCallback, data: Raw) => context::on_destruction;
+
+        create clCreateCommandQueue(context: Raw, device: Raw, flags: u64) => queue::create;
+        create clCreateCommandQueueWithProperties(context: Raw, device: Raw, properties: *const u64) => queue::create_with_properties;
+        status clRetainCommandQueue(queue: Raw) => Handle::<Queue>::retain;
+        status clReleaseCommandQueue(queue: Raw) => queue::release;
+        info clGetCommandQueueInfo(queue: Raw, name: u32) => queue::info;
+        status clSetCommandQueueProperty(queue: Raw, flags: u64, enable: u32, old: *mut u64) => queue::set_property;
+        status clFlush(queue: Raw) => queue::flush;
+        status clFinish(queue: Raw) => queue::finish;
+        enqueue clEnqueueMarkerWithWaitList(queue: Raw) => queue::marker;
+        enqueue clEnqueueBarrierWithWaitList(queue: Raw) => queue::barrier;
+        status clEnqueueMarker(queue: Raw, event: *mut Raw) => queue::plain_marker;
+        status clEnqueueBarrier(queue: Raw) => queue::plain_barrier;
+        status clEnqueueWaitForEvents(queue: Raw, count: u32, events: Events) => queue::wait_for_events;
+
+        create clCreateUserEvent(context: Raw) => event::create_for_user;
+        status clSetUserEventStatus(event: Raw, status: i32) => event::set_status;
+        status clWaitForEvents(count: u32, events: Events) => event::wait;
+        status clSetEventCallback(event: Raw, status: i32, notify: EventCallback, data: Raw) => event::on_status;
+        status clRetainEvent(event: Raw) => Handle::<Event>::retain;
+        status clReleaseEvent(event: Raw) => Handle::<Event>::release;
+        info clGetEventInfo(event: Raw, name: u32) => event::info;
+        info clGetEventProfilingInfo(event: Raw, name: u32) => event::profile;
+
+        create clCreateBuffer(context: Raw, flags: u64, size: usize, host: Raw) => buffer::create;
+        create clCreateBufferWithProperties(context: Raw, properties: *const u64, flags: u64, size: usize, host: Raw) => buffer::create_with_properties;
+        create clCreateSubBuffer(buffer: Raw, flags: u64, kind: u32, region: *const c_void) => buffer::create_part;
+        enqueue clEnqueueReadBuffer(queue: Raw, buffer: Raw, blocking: u32, offset: usize, size: usize, host: Raw) => buffer_commands::read;
+        enqueue clEnqueueWriteBuffer(queue: Raw, buffer: Raw, blocking: u32, offset: usize, size: usize, host: *const c_void) => buffer_commands::write;
+        enqueue clEnqueueCopyBuffer(queue: Raw, from: Raw, to: Raw, source: usize, target: usize, size: usize) => buffer_commands::copy;
+        enqueue clEnqueueFillBuffer(queue: Raw, buffer: Raw, pattern: *const c_void, pattern_size: usize, offset: usize, size: usize) => buffer_commands::fill;
+        enqueue clEnqueueReadBufferRect(queue: Raw, buffer: Raw, blocking: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: Raw) => rectangles::read;
+        enqueue clEnqueueWriteBufferRect(queue: Raw, buffer: Raw, blocking: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: *const c_void) => rectangles::write;
+        enqueue clEnqueueCopyBufferRect(queue: Raw, from: Raw, to: Raw, source: Sizes, target: Sizes, region: Sizes, source_row: usize, source_slice: usize, target_row: usize, target_slice: usize) => rectangles::copy;
+        map clEnqueueMapBuffer(queue: Raw, buffer: Raw, blocking: u32, flags: u64, offset: usize, size: usize) => buffer_commands::map;
+
+        status clRetainMemObject(memory: Raw) => Handle::<Memory>::retain;
+        status clReleaseMemObject(memory: Raw) => Handle::<Memory>::release;
+        info clGetMemObjectInfo(memory: Raw, name: u32) => memory::info;
+        status clSetMemObjectDestructorCallback(memory: Raw, notify: ObjectCallback, data: Raw) => memory::on_destruction;
+        enqueue clEnqueueUnmapMemObject(queue: Raw, memory: Raw, mapped: Raw) => memory::unmap;
+        enqueue clEnqueueMigrateMemObjects(queue: Raw, length: u32, objects: *const Raw, flags: u64) => memory::migrate;
+
+        create clCreateImage(context: Raw, flags: u64, format: *const cl_image_format, description: *const cl_image_desc, host: Raw) => image::create;
+        create clCreateImageWithProperties(context: Raw, properties: *const u64, flags: u64, format: *const cl_image_format, description: *const cl_image_desc, host: Raw) => image::create_with_properties;
+        create clCreateImage2D(context: Raw, flags: u64, format: *const cl_image_format, width: usize, height: usize, row: usize, host: Raw) => image::create_2d;
+        create clCreateImage3D(context: Raw, flags: u64, format: *const cl_image_format, width: usize, height: usize, depth: usize, row: usize, slice: usize, host: Raw) => image::create_3d;
+        status clGetSupportedImageFormats(context: Raw, flags: u64, kind: u32, room: u32, formats: *mut cl_image_format, count: *mut u32) => image_info::formats;
+        info clGetImageInfo(image: Raw, name: u32) => image_info::info;
+        enqueue clEnqueueReadImage(queue: Raw, image: Raw, blocking: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: Raw) => image_commands::read;
+        enqueue clEnqueueWriteImage(queue: Raw, image: Raw, blocking: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: *const c_void) => image_commands::write;
+        enqueue clEnqueueCopyImage(queue: Raw, from: Raw, to: Raw, source: Sizes, target: Sizes, region: Sizes) => image_commands::copy;
+        enqueue clEnqueueCopyImageToBuffer(queue: Raw, image: Raw, buffer: Raw, origin: Sizes, region: Sizes, offset: usize) => image_commands::copy_to_buffer;
+        enqueue clEnqueueCopyBufferToImage(queue: Raw, buffer: Raw, image: Raw, offset: usize, origin: Sizes, region: Sizes) => image_commands::copy_from_buffer;
+        enqueue clEnqueueFillImage(queue: Raw, image: Raw, colour: *const c_void, origin: Sizes, region: Sizes) => image_commands::fill;
+        map clEnqueueMapImage(queue: Raw, image: Raw, blocking: u32, flags: u64, origin: Sizes, region: Sizes, row: *mut usize, slice: *mut usize) => image_commands::map;
+
+        create clCreateSampler(context: Raw, normalized: u32, addressing: u32, filter: u32) => sampler::create;
+        create clCreateSamplerWithProperties(context: Raw, properties: *const u64) => sampler::create_with_properties;
+        status clRetainSampler(sampler: Raw) => Handle::<Sampler>::retain;
+        status clReleaseSampler(sampler: Raw) => Handle::<Sampler>::release;
+        info clGetSamplerInfo(sampler: Raw, name: u32) => sampler::info;
+
+        create clCreateProgramWithSource(context: Raw, count: u32, strings: *mut *const c_char, lengths: Sizes) => program::from_source;
+        create clCreateProgramWithIL(context: Raw, il: *const c_void, length: usize) => program::from_il;
+        create clCreateProgramWithBinary(context: Raw, count: u32, devices: *const Raw, lengths: Sizes, binaries: *mut *const u8, statuses: *mut i32) => program::from_binaries;
+        create clCreateProgramWithBuiltInKernels(context: Raw, count: u32, devices: *const Raw, names: *const c_char) => program::from_built_ins;
+        status clRetainProgram(program: Raw) => Handle::<Program>::retain;
+        status clReleaseProgram(program: Raw) => Handle::<Program>::release;
+        status clSetProgramSpecializationConstant(program: Raw, id: u32, size: usize, value: *const c_void) => program::specialize;
+        info clGetProgramInfo(program: Raw, name: u32) => program::info;
+        status clBuildProgram(program: Raw, count: u32, devices: *const Raw, options: *const c_char, notify: ObjectCallback, data: Raw) => build::build;
+        status clCompileProgram(program: Raw, count: u32, devices: *const Raw, options: *const c_char, header_count: u32, headers: *const Raw, names: *mut *const c_char, notify: ObjectCallback, data: Raw) => build::compile;
+        link clLinkProgram(context: Raw, count: u32, devices: *const Raw, options: *const c_char, input_count: u32, inputs: *const Raw, notify: ObjectCallback, data: Raw) => build::link;
+        info clGetProgramBuildInfo(program: Raw, device: Raw, name: u32) => build::info;
+
+        create clCreateKernel(program: Raw, name: *const c_char) => kernel::create;
+        status clCreateKernelsInProgram(program: Raw, room: u32, kernels: *mut Raw, count: *mut u32) => kernel::create_all;
+        create clCloneKernel(kernel: Raw) => kernel::clone;
+        status clRetainKernel(kernel: Raw) => Handle::<Kernel>::retain;
+        status clReleaseKernel(kernel: Raw) => Handle::<Kernel>::release;
+        status clSetKernelArg(kernel: Raw, index: u32, size: usize, value: *const c_void) => kernel::set_argument;
+        info clGetKernelInfo(kernel: Raw, name: u32) => kernel_info::info;
+        info clGetKernelArgInfo(kernel: Raw, index: u32, name: u32) => kernel_info::argument;
+        info clGetKernelWorkGroupInfo(kernel: Raw, device: Raw, name: u32) => kernel_info::work_group;
+        info clGetKernelSubGroupInfo(kernel: Raw, device: Raw, name: u32, input_size: usize, input: *const c_void) => kernel_info::sub_group;
+        info clGetKernelSubGroupInfoKHR(kernel: Raw, device: Raw, name: u32, input_size: usize, input: *const c_void) => kernel_info::sub_group;
+        enqueue clEnqueueNDRangeKernel(queue: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes) => launch::range;
+        enqueue clEnqueueTask(queue: Raw, kernel: Raw) => launch::task;
+        status clGetKernelSuggestedLocalWorkSize(queue: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: *mut usize) => launch::suggest_local_size;
+
+        pointer clSVMAlloc(context: Raw, flags: u64, size: usize, alignment: u32) => absent::svm_allocate;
+        void clSVMFree(context: Raw, pointer: Raw) => absent::svm_free;
+        refuse clEnqueueSVMFree(queue: Raw, length: u32, pointers: *mut Raw, free: FreeCallback, data: Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueSVMMemcpy(queue: Raw, blocking: u32, to: Raw, from: *const c_void, size: usize, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueSVMMemFill(queue: Raw, to: Raw, pattern: *const c_void, pattern_size: usize, size: usize, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueSVMMap(queue: Raw, blocking: u32, flags: u64, pointer: Raw, size: usize, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueSVMUnmap(queue: Raw, pointer: Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueSVMMigrateMem(queue: Raw, length: u32, pointers: *mut *const c_void, sizes: Sizes, flags: u64, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clSetKernelArgSVMPointer(kernel: Raw, index: u32, pointer: *const c_void) => absent::on::<Kernel>;
+        refuse clSetKernelExecInfo(kernel: Raw, name: u32, size: usize, value: *const c_void) => absent::on::<Kernel>;
+
+        refuse clCreateSubDevices(device: Raw, properties: *const isize, room: u32, devices: *mut Raw, count: *mut u32) => absent::partition;
+        refuse clCreateSubDevicesEXT(device: Raw, properties: *const u64, room: u32, devices: *mut Raw, count: *mut u32) => absent::partition;
+        status clRetainDeviceEXT(device: Raw) => device::check;
+        status clReleaseDeviceEXT(device: Raw) => device::check;
+        refuse clSetDefaultDeviceCommandQueue(context: Raw, device: Raw, queue: Raw) => absent::on::<Context>;
+        refuse clSetProgramReleaseCallback(program: Raw, notify: ObjectCallback, data: Raw) => absent::on::<Program>;
+        refuse clEnqueueNativeKernel(queue: Raw, function: NativeKernel, arguments: Raw, size: usize, length: u32, buffers: *const Raw, places: *mut *const c_void, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse_object clCreatePipe(context: Raw, flags: u64, packet: u32, packets: u32, properties: *const isize) => absent::on::<Context>;
+        refuse clGetPipeInfo(pipe: Raw, name: u32, room: usize, value: Raw, size: *mut usize) => absent::pipe;
+
+        refuse_object clCreateFromGLBuffer(context: Raw, flags: u64, buffer: u32) => absent::on::<Context>;
+        refuse_object clCreateFromGLRenderbuffer(context: Raw, flags: u64, buffer: u32) => absent::on::<Context>;
+        refuse_object clCreateFromGLTexture(context: Raw, flags: u64, target: u32, level: i32, texture: u32) => absent::on::<Context>;
+        refuse_object clCreateFromGLTexture2D(context: Raw, flags: u64, target: u32, level: i32, texture: u32) => absent::on::<Context>;
+        refuse_object clCreateFromGLTexture3D(context: Raw, flags: u64, target: u32, level: i32, texture: u32) => absent::on::<Context>;
+        refuse_object clCreateEventFromGLsyncKHR(context: Raw, sync: Raw) => absent::on::<Context>;
+        refuse clGetGLObjectInfo(memory: Raw, kind: *mut u32, name: *mut u32) => absent::on::<Memory>;
+        refuse clGetGLTextureInfo(memory: Raw, name: u32, room: usize, value: Raw, size: *mut usize) => absent::on::<Memory>;
+        refuse clGetGLContextInfoKHR(properties: *const isize, name: u32, room: usize, value: Raw, size: *mut usize) => absent::gl_context;
+        refuse clEnqueueAcquireGLObjects(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueReleaseGLObjects(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse_object clCreateFromEGLImageKHR(context: Raw, display: Raw, image: Raw, flags: u64, properties: *const isize) => absent::on::<Context>;
+        refuse_object clCreateEventFromEGLSyncKHR(context: Raw, sync: Raw, display: Raw) => absent::on::<Context>;
+        refuse clEnqueueAcquireEGLObjectsKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueReleaseEGLObjectsKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clGetDeviceIDsFromD3D10KHR(platform: Raw, source: u32, object: Raw, set: u32, room: u32, devices: *mut Raw, count: *mut u32) => absent::on_platform;
+        refuse clGetDeviceIDsFromD3D11KHR(platform: Raw, source: u32, object: Raw, set: u32, room: u32, devices: *mut Raw, count: *mut u32) => absent::on_platform;
+        refuse clGetDeviceIDsFromDX9MediaAdapterKHR(platform: Raw, length: u32, kinds: *mut u32, adapters: Raw, set: u32, room: u32, devices: *mut Raw, count: *mut u32) => absent::on_platform;
+        refuse_object clCreateFromD3D10BufferKHR(context: Raw, flags: u64, resource: Raw) => absent::on::<Context>;
+        refuse_object clCreateFromD3D11BufferKHR(context: Raw, flags: u64, resource: Raw) => absent::on::<Context>;
+        refuse_object clCreateFromD3D10Texture2DKHR(context: Raw, flags: u64, resource: Raw, part: u32) => absent::on::<Context>;
+        refuse_object clCreateFromD3D10Texture3DKHR(context: Raw, flags: u64, resource: Raw, part: u32) => absent::on::<Context>;
+        refuse_object clCreateFromD3D11Texture2DKHR(context: Raw, flags: u64, resource: Raw, part: u32) => absent::on::<Context>;
+        refuse_object clCreateFromD3D11Texture3DKHR(context: Raw, flags: u64, resource: Raw, part: u32) => absent::on::<Context>;
+        refuse_object clCreateFromDX9MediaSurfaceKHR(context: Raw, flags: u64, kind: u32, surface: Raw, plane: u32) => absent::on::<Context>;
+        refuse clEnqueueAcquireD3D10ObjectsKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueReleaseD3D10ObjectsKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueAcquireD3D11ObjectsKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueReleaseD3D11ObjectsKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueAcquireDX9MediaSurfacesKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+        refuse clEnqueueReleaseDX9MediaSurfacesKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
+    }
+
+    by_name {
+        status clIcdGetPlatformIDsKHR(room: u32, platforms: *mut Raw, count: *mut u32) => platform::list;
+        create clCreateCommandQueueWithPropertiesKHR(context: Raw, device: Raw, properties: *const u64) => queue::create_with_properties;
+        create clCreateProgramWithILKHR(context: Raw, il: *const c_void, length: usize) => program::from_il;
+        status clGetKernelSuggestedLocalWorkSizeKHR(queue: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: *mut usize) => launch::suggest_local_size;
+    }
+}

@@ -1,0 +1,156 @@
+//! The one table of what a device advertises, derived from Vulkan's answers and the compiler's abilities.
+
+use kernel_interface::{Language, Target};
+
+use crate::vulkan::Adapter;
+
+pub const fn version(major: u32, minor: u32, patch: u32) -> u32 {
+    major << 22 | minor << 12 | patch
+}
+
+pub struct Capabilities {
+    pub target: Target,
+    /// The minor versions of SPIR-V 1 that programs may be made from.
+    pub il_versions: Vec<u32>,
+    pub images: Option<ImageLimits>,
+    pub global_bytes: u64,
+    pub max_buffer_bytes: u64,
+    /// The most that a kernel can reach through one descriptor.
+    pub max_descriptor_bytes: u64,
+    pub buffer_alignment: u64,
+    pub local_bytes: u64,
+    pub compute_units: u32,
+    pub max_group_size: u32,
+    pub max_local_size: [u32; 3],
+    pub max_group_count: [u32; 3],
+    /// Work-items that run in step.
+    pub simd_width: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct ImageLimits {
+    pub plane: u64,
+    pub volume: u64,
+    pub layers: u64,
+    pub buffer_texels: u64,
+    pub read_arguments: u32,
+    pub write_arguments: u32,
+    pub samplers: u32,
+}
+
+impl ImageLimits {
+    fn of(adapter: &Adapter) -> Self {
+        let limits = adapter.limits();
+        // Drivers allow a million descriptors, but a kernel's parameters have a size limit too.
+        Self {
+            plane: limits.max_image_dimension1_d.min(limits.max_image_dimension2_d).into(),
+            volume: limits.max_image_dimension3_d.into(),
+            layers: limits.max_image_array_layers.into(),
+            buffer_texels: limits.max_texel_buffer_elements.into(),
+            read_arguments: limits.max_per_stage_descriptor_sampled_images.min(128),
+            write_arguments: limits.max_per_stage_descriptor_storage_images.min(64),
+            samplers: limits.max_per_stage_descriptor_samplers.min(32),
+        }
+    }
+
+    fn meets_full_profile(&self) -> bool {
+        self.plane >= 16384
+            && self.volume >= 2048
+            && self.layers >= 2048
+            && self.read_arguments >= 128
+            && self.write_arguments >= 64
+    }
+}
+
+impl Capabilities {
+    /// What every device has, and so the platform too.
+    pub const PLATFORM_EXTENSIONS: &[&str] = &[
+        "cl_khr_icd",
+        "cl_khr_create_command_queue",
+        "cl_khr_device_uuid",
+        "cl_khr_extended_versioning",
+        "cl_khr_suggested_local_work_size",
+    ];
+
+    pub fn of(adapter: &Adapter) -> Self {
+        let limits = adapter.limits();
+        let mut target = adapter.target();
+        let abilities = program_builder::abilities(&target);
+        let images = (adapter.has_images() && abilities.features.contains(&"__opencl_c_images"))
+            .then(|| ImageLimits::of(adapter));
+        let local_bytes = limits.max_compute_shared_memory_size.into();
+        let embedded_profile = !target.int64
+            || local_bytes < 32 << 10
+            || images.is_some_and(|limits| !limits.meets_full_profile());
+
+        let of_the_driver = [
+            ("cl_khr_pci_bus_info", adapter.has_pci_address()),
+            ("cl_khr_image2d_from_buffer", true),
+            ("cl_khr_il_program", !abilities.il_minor_versions.is_empty()),
+            ("cles_khr_int64", embedded_profile && target.int64),
+        ];
+        let of_the_driver = of_the_driver.iter().filter(|(_, has)| *has).map(|(name, _)| name);
+        let offered = |names: &mut dyn Iterator<Item = &&str>| {
+            let usable = names.filter(|name| images.is_some() || !name.contains("image"));
+            usable
+                .map(|name| name.to_string())
+                .collect::<std::collections::BTreeSet<_>>()
+                .into_iter()
+                .collect()
+        };
+        target.language = Language {
+            extensions: offered(
+                &mut Self::PLATFORM_EXTENSIONS.iter().chain(of_the_driver).chain(&abilities.extensions),
+            ),
+            features: offered(&mut abilities.features.iter()),
+            embedded_profile,
+        };
+
+        // The host needs its share of memory that is also the device's.
+        let heap = if adapter.kind == crate::vulkan::PhysicalDeviceType::DISCRETE_GPU {
+            adapter.heap_bytes()
+        } else {
+            adapter.heap_bytes() / 2
+        };
+        let max_descriptor_bytes = u64::from(limits.max_storage_buffer_range) & !3;
+        let reachable = if target.addresses { u64::MAX } else { max_descriptor_bytes };
+        let max_buffer_bytes = adapter.max_buffer_bytes().min(reachable).min(heap);
+        // OpenCL wants one buffer to be able to hold a quarter of the memory, or 1 GiB.
+        let global_bytes = if max_buffer_bytes < 1 << 30 { heap.min(4 * max_buffer_bytes) } else { heap };
+        let max_group_size = adapter.max_group_size();
+        Self {
+            il_versions: abilities.il_minor_versions,
+            images,
+            global_bytes: global_bytes.min(u64::MAX >> (64 - target.address_bits)),
+            max_buffer_bytes,
+            max_descriptor_bytes,
+            buffer_alignment: limits
+                .min_storage_buffer_offset_alignment
+                .max(limits.min_texel_buffer_offset_alignment)
+                .max(128),
+            local_bytes,
+            compute_units: adapter.compute_units().unwrap_or(1),
+            max_group_size,
+            max_local_size: limits.max_compute_work_group_size.map(|size| size.min(max_group_size)),
+            max_group_count: limits.max_compute_work_group_count,
+            simd_width: adapter.properties.sub_groups.subgroup_size.max(1),
+            target,
+        }
+    }
+
+    /// An extension or an OpenCL C feature.
+    pub fn has(&self, name: &str) -> bool {
+        self.target.language.has(name)
+    }
+
+    pub fn sub_group_size(&self) -> Option<u32> {
+        Some(self.target.sub_groups.filter(|_| self.has("__opencl_c_subgroups"))?.size)
+    }
+
+    pub fn extension_version(name: &str) -> u32 {
+        match name {
+            "cl_khr_integer_dot_product" => version(2, 0, 0),
+            _ => version(1, 0, 0),
+        }
+    }
+}

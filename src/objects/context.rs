@@ -1,0 +1,68 @@
+//! A set of devices that share memory objects and programs.
+
+use std::ffi::{CStr, CString};
+use std::sync::Arc;
+
+use super::destructors::Destructors;
+use super::mapping::Pins;
+use super::{Capabilities, Device};
+use crate::error::Result;
+use crate::ffi::Object;
+use crate::schedule::{Command, Engine, Lane, Order};
+
+type Listener = Box<dyn Fn(&CStr) + Send + Sync>;
+
+/// Elsewhere a context's device is known by its index in `devices`.
+pub struct Context {
+    pub devices: Vec<&'static Object<Device>>,
+    pub properties: Vec<isize>,
+    pub(super) engines: Arc<[Arc<Engine>]>,
+    /// For each device, the lane that gives new objects their first contents.
+    pub(super) loaders: Vec<Arc<Lane>>,
+    pub(super) pins: Arc<Pins>,
+    listener: Option<Listener>,
+    pub destructors: Destructors,
+}
+
+impl Context {
+    pub fn new(
+        devices: Vec<&'static Object<Device>>,
+        properties: Vec<isize>,
+        listener: Option<Listener>,
+    ) -> Result<Self> {
+        let engines: Arc<[_]> = devices.iter().map(|device| device.engine()).collect::<Result<_>>()?;
+        let loaders = engines.iter().map(|engine| Lane::new(engine.clone(), false, false)).collect();
+        let (pins, destructors) = Default::default();
+        Ok(Self { devices, properties, engines, loaders, pins, listener, destructors })
+    }
+
+    pub fn index_of(&self, device: &Object<Device>) -> Result<usize> {
+        let index = self.devices.iter().position(|own| own.is(device));
+        index.ok_or_else(|| {
+            error!(CL_INVALID_DEVICE, "{} is not one of the context's devices", device.adapter.name)
+        })
+    }
+
+    pub fn capabilities(&self) -> impl Iterator<Item = &'static Capabilities> {
+        self.devices.iter().map(|&device| &device.capabilities)
+    }
+
+    pub fn notify(&self, sentence: &str) {
+        if let Some(listener) = &self.listener {
+            listener(&CString::new(sentence.replace('\0', " ")).unwrap_or_default());
+        }
+    }
+
+    /// Runs a write far enough that its source may be freed, and that any later command sees its result.
+    pub(super) fn load(&self, device: usize, write: &mut Command) -> Result<()> {
+        self.loaders[device].enqueue(write, &[], Order::default(), false, true).map(drop)
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        for engine in self.engines.iter() {
+            engine.device.release_spare_memory();
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! An OpenCL device. Its Vulkan device is opened by the first context that needs it.
+
+use std::sync::Arc;
+
+use opencl_sys::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, cl_device_type};
+use parking_lot::Mutex;
+
+use super::Capabilities;
+use crate::error::Result;
+use crate::schedule::Engine;
+use crate::vulkan::Adapter;
+
+pub struct Device {
+    pub adapter: &'static Adapter,
+    pub capabilities: Capabilities,
+    engine: Mutex<Option<Arc<Engine>>>,
+}
+
+impl Device {
+    pub fn new(adapter: &'static Adapter) -> Self {
+        Self { adapter, capabilities: Capabilities::of(adapter), engine: Mutex::default() }
+    }
+
+    pub fn kind(&self) -> cl_device_type {
+        if self.adapter.is_cpu() { CL_DEVICE_TYPE_CPU } else { CL_DEVICE_TYPE_GPU }
+    }
+
+    /// It stays open, since opening takes long. One that was lost is replaced.
+    pub(super) fn engine(&self) -> Result<Arc<Engine>> {
+        let mut engine = self.engine.lock();
+        if let Some(open) = engine.as_ref().filter(|open| !open.is_lost()) {
+            return Ok(open.clone());
+        }
+        log::info!("opening {}", self.adapter.name);
+        Ok(engine.insert(Engine::open(self.adapter)?).clone())
+    }
+}

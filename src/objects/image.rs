@@ -1,0 +1,100 @@
+//! What a memory object has beside its contents when it is an image.
+
+use std::sync::Arc;
+
+use kernel_interface::ImageShape;
+use once_cell::sync::OnceCell;
+use opencl_sys::*;
+
+use super::{ImageFormat, Memory, Part};
+use crate::error::Result;
+use crate::ffi::Object;
+use crate::schedule::{Access, Command, Extent, Pitched, Place, Step};
+use crate::vulkan::{self, Descriptor, ImageSpec, View};
+
+const OBJECT_TYPES: [(u32, ImageShape); 6] = [
+    (CL_MEM_OBJECT_IMAGE1D, ImageShape::Line),
+    (CL_MEM_OBJECT_IMAGE1D_BUFFER, ImageShape::LineBuffer),
+    (CL_MEM_OBJECT_IMAGE1D_ARRAY, ImageShape::LineArray),
+    (CL_MEM_OBJECT_IMAGE2D, ImageShape::Plane),
+    (CL_MEM_OBJECT_IMAGE2D_ARRAY, ImageShape::PlaneArray),
+    (CL_MEM_OBJECT_IMAGE3D, ImageShape::Volume),
+];
+
+pub struct Image {
+    pub format: ImageFormat,
+    pub spec: ImageSpec,
+    /// The pitches of the application's memory or of the buffer, if the image has either; else packed ones.
+    pub layout: Pitched,
+    /// One for each device of the context.
+    views: Vec<OnceCell<View>>,
+}
+
+/// How one launch reaches an image.
+pub(super) struct BoundImage {
+    pub descriptor: Descriptor,
+    pub access: Access,
+    /// What must follow the launch.
+    pub afterwards: Option<Step>,
+}
+
+impl Image {
+    pub fn new(
+        format: ImageFormat,
+        shape: ImageShape,
+        size: [u64; 3],
+        layout: Pitched,
+        devices: usize,
+    ) -> Self {
+        let spec = ImageSpec { shape, format: format.storage, texel_bytes: format.texel_bytes, size };
+        Self { format, spec, layout, views: (0..devices).map(|_| OnceCell::new()).collect() }
+    }
+
+    pub fn shape_of(object_type: u32) -> Option<ImageShape> {
+        OBJECT_TYPES.iter().find(|known| known.0 == object_type).map(|known| known.1)
+    }
+
+    pub fn object_type(&self) -> u32 {
+        OBJECT_TYPES.iter().find(|known| known.1 == self.spec.shape).map_or(0, |known| known.0)
+    }
+
+    /// Turns the first of three counts from texels into bytes.
+    pub fn bytes_of(&self, [x, y, z]: [u64; 3]) -> Extent {
+        [x * self.spec.texel_bytes, y, z]
+    }
+
+    pub fn has_slices(&self) -> bool {
+        matches!(self.spec.shape, ImageShape::LineArray | ImageShape::PlaneArray | ImageShape::Volume)
+    }
+
+    /// Vulkan lets no one choose an image's row pitch, so a 2D image over a buffer is a Vulkan image of its own.
+    /// It is filled from the buffer before each launch, and copied back after one that may write it.
+    pub(super) fn bind(
+        &self,
+        memory: &Object<Memory>,
+        command: &mut Command,
+        device: usize,
+        writes: bool,
+    ) -> Result<BoundImage> {
+        let whole = Part::whole(memory);
+        let (place, extent) = (whole.place(command, device, writes)?, whole.extent);
+        let view = self.views[device].get_or_try_init(|| match (&place, self.spec.shape) {
+            (Place::Image(image, _), _) => View::of_image(image, self.format.view),
+            (Place::Buffer(buffer, layout), ImageShape::LineBuffer) => {
+                View::of_texels(buffer, layout.offset, extent[0], self.format.view.format)
+            }
+            (Place::Buffer(..), _) => View::of_image(
+                &vulkan::Image::new(&memory.context.engines[device].device, self.spec)?,
+                self.format.view,
+            ),
+        })?;
+        let descriptor = view.descriptor();
+        let (Place::Buffer(..), View::Image(stand_in, _)) = (&place, view) else {
+            return Ok(BoundImage { descriptor, access: place.access(extent, writes), afterwards: None });
+        };
+        let texels = || Place::Image(Arc::clone(stand_in), [0; 3]);
+        command.steps.push(Step::Copy { from: place.clone(), to: texels(), extent });
+        let afterwards = writes.then(|| Step::Copy { from: texels(), to: place, extent });
+        Ok(BoundImage { descriptor, access: Access::whole_image(stand_in, writes), afterwards })
+    }
+}

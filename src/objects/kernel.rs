@@ -1,0 +1,112 @@
+//! A kernel object: one function of a built program, and the arguments that are set for it.
+
+use std::sync::{Arc, Weak};
+
+use kernel_interface::{self as interface, SamplerState};
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::loaded::Loaded;
+use super::{Memory, Program};
+use crate::error::Result;
+use crate::ffi::{Object, Shared};
+
+#[derive(Clone)]
+pub enum Value {
+    Unset,
+    Bytes(SmallVec<[u8; 16]>),
+    /// OpenCL does not let a kernel keep its arguments alive.
+    Memory(Weak<Object<Memory>>),
+    Null,
+    Local(u64),
+    Sampler(SamplerState),
+}
+
+/// A kernel's code on one device.
+#[derive(Clone)]
+pub struct Code {
+    pub(super) loaded: Arc<Loaded>,
+    pub(super) index: usize,
+}
+
+pub struct Kernel {
+    pub program: Shared<Program>,
+    /// For each of the context's devices, if the program is built for it. At least one has it.
+    codes: Vec<Option<Code>>,
+    pub arguments: Mutex<Vec<Value>>,
+}
+
+impl Code {
+    pub fn interface(&self) -> &interface::Kernel {
+        &self.loaded.executable.kernels[self.index]
+    }
+
+    pub fn local_bytes(&self, arguments: &[Value]) -> u64 {
+        let size = |value: &Value| if let Value::Local(bytes) = value { *bytes } else { 0 };
+        arguments.iter().map(size).fold(self.interface().local_bytes.into(), u64::saturating_add)
+    }
+}
+
+impl Kernel {
+    pub fn new(program: &Object<Program>, name: &[u8]) -> Result<Self> {
+        let mut state = program.settled();
+        let built = || state.builds.iter().map(|build| build.loaded.as_ref());
+        ensure!(
+            built().any(|loaded| loaded.is_some()),
+            CL_INVALID_PROGRAM_EXECUTABLE,
+            "the program has not been built"
+        );
+        let code = |loaded: Option<&Arc<Loaded>>| {
+            let index =
+                loaded?.executable.kernels.iter().position(|kernel| kernel.name.as_bytes() == name)?;
+            Some(Code { loaded: loaded?.clone(), index })
+        };
+        let codes: Vec<_> = built().map(code).collect();
+        let shown = || String::from_utf8_lossy(name);
+        let Some(first) = codes.iter().flatten().next() else {
+            bail!(CL_INVALID_KERNEL_NAME, "the program has no kernel named {:?}", shown());
+        };
+        let parameters =
+            |code: &Code| code.interface().arguments.iter().map(|a| a.type_name.clone()).collect::<Vec<_>>();
+        let agrees = |(loaded, code): (Option<_>, &Option<Code>)| {
+            loaded.is_none() || code.as_ref().is_some_and(|code| parameters(code) == parameters(first))
+        };
+        ensure!(
+            built().zip(&codes).all(agrees),
+            CL_INVALID_KERNEL_DEFINITION,
+            "kernel {} differs between the program's devices",
+            shown()
+        );
+        let arguments = Mutex::new(vec![Value::Unset; first.interface().arguments.len()]);
+        state.kernels += 1;
+        Ok(Self { program: program.share(), codes, arguments })
+    }
+
+    /// The parts of this that are the same on every device.
+    pub fn interface(&self) -> &interface::Kernel {
+        self.codes.iter().flatten().next().expect("a kernel is built for some device").interface()
+    }
+
+    pub fn code(&self, device: usize) -> Result<&Code> {
+        self.codes[device]
+            .as_ref()
+            .ok_or_else(|| error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for this device"))
+    }
+}
+
+impl Clone for Kernel {
+    fn clone(&self) -> Self {
+        self.program.state().kernels += 1;
+        Self {
+            program: self.program.clone(),
+            codes: self.codes.clone(),
+            arguments: Mutex::new(self.arguments.lock().clone()),
+        }
+    }
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        self.program.state().kernels -= 1;
+    }
+}

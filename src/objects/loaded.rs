@@ -1,0 +1,73 @@
+//! An executable on one device. Its Vulkan objects are made when a launch first needs them.
+
+use std::sync::Arc;
+
+use kernel_interface::Executable;
+use once_cell::sync::OnceCell;
+
+use super::Context;
+use crate::error::Result;
+use crate::ffi::Shared;
+use crate::schedule::{Command, HostPlace, Pitched, Place, Step};
+use crate::vulkan::{Buffer, ComputeKernel, Residence, Shader};
+
+pub struct Loaded {
+    context: Shared<Context>,
+    device: usize,
+    pub executable: Arc<Executable>,
+    shaders: Vec<OnceCell<Arc<Shader>>>,
+    kernels: Vec<OnceCell<Arc<ComputeKernel>>>,
+    data: OnceCell<Vec<Arc<Buffer>>>,
+}
+
+impl Loaded {
+    pub(super) fn new(context: Shared<Context>, device: usize, executable: Arc<Executable>) -> Arc<Self> {
+        Arc::new(Self {
+            context,
+            device,
+            shaders: executable.shaders.iter().map(|_| OnceCell::new()).collect(),
+            kernels: executable.kernels.iter().map(|_| OnceCell::new()).collect(),
+            data: OnceCell::new(),
+            executable,
+        })
+    }
+
+    pub(super) fn kernel(&self, index: usize) -> Result<&Arc<ComputeKernel>> {
+        self.kernels[index].get_or_try_init(|| {
+            let interface = &self.executable.kernels[index];
+            let (shader, device) = (interface.shader as usize, &self.context.engines[self.device].device);
+            ComputeKernel::new(
+                self.shaders[shader]
+                    .get_or_try_init(|| Shader::new(device, &self.executable.shaders[shader]))?,
+                interface,
+            )
+        })
+    }
+
+    /// The buffers of the program-scope constants and variables.
+    pub(super) fn data(&self) -> Result<&[Arc<Buffer>]> {
+        self.data.get_or_try_init(|| self.load_data()).map(Vec::as_slice)
+    }
+
+    fn load_data(&self) -> Result<Vec<Arc<Buffer>>> {
+        let (all, device) = (&self.executable.data, &self.context.engines[self.device].device);
+        let buffers =
+            all.iter().map(|data| Buffer::new(device, Residence::Device, data.initial.len().max(1) as u64));
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        for (data, buffer) in all.iter().zip(&buffers).filter(|(data, _)| !data.initial.is_empty()) {
+            let mut bytes = data.initial.clone();
+            for pointer in &data.pointers {
+                let address = buffers[pointer.data as usize].address().wrapping_add(pointer.offset);
+                bytes[pointer.at as usize..][..8].copy_from_slice(&address.to_le_bytes());
+            }
+            let extent = [bytes.len() as u64, 1, 1];
+            // SAFETY: `load` returns only once it has finished with `bytes`.
+            let from = unsafe { HostPlace::new(Pitched::packed(bytes.as_ptr() as u64, extent)) };
+            self.context.load(
+                self.device,
+                &mut Command::of(Step::Upload { from, to: Place::linear(buffer.clone(), 0), extent }),
+            )?;
+        }
+        Ok(buffers)
+    }
+}

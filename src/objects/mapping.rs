@@ -1,0 +1,140 @@
+//! Mapping is a read into host memory, and unmapping a write back. The host memory is the application's own
+//! under `CL_MEM_USE_HOST_PTR`, the buffer itself where memory is unified, and otherwise pinned memory.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
+use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_ALLOC_HOST_PTR};
+use parking_lot::{Mutex, RwLock};
+
+use super::{Context, Corner, Memory, Part, Queue, transfer};
+use crate::error::Result;
+use crate::ffi::Object;
+use crate::schedule::{Command, Extent, HostPlace, Pitched, Place, Resource};
+use crate::vulkan::{Buffer, Residence};
+
+/// The mapped Vulkan memory that the application has pointers into, by address. A transfer to or from it is a
+/// plain copy on the device.
+#[derive(Default)]
+pub struct Pins(RwLock<BTreeMap<u64, Arc<Buffer>>>);
+
+impl Pins {
+    pub fn find(&self, host: HostPlace, extent: Extent) -> Option<Place> {
+        let (layout, pins) = (host.layout(), self.0.read());
+        let (&start, buffer) = pins.range(..=layout.offset).next_back()?;
+        let layout = Pitched { offset: layout.offset - start, ..layout };
+        (layout.span(extent).end <= buffer.size).then(|| Place::Buffer(buffer.clone(), layout))
+    }
+}
+
+struct Pin {
+    pins: Arc<Pins>,
+    buffer: Arc<Buffer>,
+}
+
+impl Pin {
+    fn new(context: &Context, buffer: Arc<Buffer>) -> Arc<Self> {
+        // To another device it is ordinary host memory.
+        if let (Some(address), [_]) = (buffer.mapped(), &context.devices[..]) {
+            context.pins.0.write().insert(address as u64, buffer.clone());
+        }
+        Arc::new(Self { pins: context.pins.clone(), buffer })
+    }
+
+    fn allocate(context: &Context, size: u64) -> Result<Arc<Self>> {
+        let buffer = Buffer::new(&context.engines[0].device, Residence::Host, size);
+        Ok(Self::new(context, buffer.map_err(|error| error!(CL_MAP_FAILURE, "{}", error.cause()))?))
+    }
+
+    fn at(&self, layout: Pitched) -> HostPlace {
+        Place::Buffer(self.buffer.clone(), layout).mapped().expect("pinned memory is mapped")
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        self.pins.0.write().remove(&(self.buffer.mapped().unwrap_or_default() as u64));
+    }
+}
+
+#[derive(Default)]
+pub struct Mappings {
+    open: Mutex<Vec<Mapping>>,
+    /// A root buffer's host copy, where that stays in one place for the buffer's life.
+    lasting: OnceCell<Arc<Pin>>,
+}
+
+#[derive(Clone)]
+pub struct Mapping {
+    pub host: HostPlace,
+    corner: Corner,
+    extent: Extent,
+    writes: bool,
+    pin: Option<Arc<Pin>>,
+}
+
+impl Mappings {
+    pub fn count(&self) -> u32 {
+        self.open.lock().len() as u32
+    }
+
+    pub fn add(&self, mapping: Mapping) {
+        self.open.lock().push(mapping);
+    }
+
+    /// Of several at one address, one that writes is taken last, since it may be the one still in use.
+    pub fn take(&self, address: u64) -> Option<Mapping> {
+        let mut open = self.open.lock();
+        let here = open.iter().enumerate().filter(|(_, mapping)| mapping.host.layout().offset == address);
+        let (index, _) = here.min_by_key(|(_, mapping)| (mapping.writes, mapping.extent))?;
+        Some(open.remove(index))
+    }
+}
+
+fn lasting_pin(root: &Memory) -> Result<Option<&Arc<Pin>>> {
+    let Resource::Buffer(buffer) = root.replicas.on(0)? else { return Ok(None) };
+    let (context, lasting) = (&root.context, &root.mappings.lasting);
+    if buffer.mapped().is_some() && context.devices.len() == 1 {
+        Ok(Some(lasting.get_or_init(|| Pin::new(context, buffer.clone()))))
+    } else if root.flags & CL_MEM_ALLOC_HOST_PTR != 0 {
+        lasting.get_or_try_init(|| Pin::allocate(context, root.size)).map(Some)
+    } else {
+        Ok(None)
+    }
+}
+
+impl Part<'_> {
+    pub fn map(self, queue: &Queue, flags: u64) -> Result<(Mapping, Command)> {
+        let (host, pin) = if let Some(own) = self.memory.host {
+            (own.within(self.layout()), None)
+        } else if let Some(pin) = lasting_pin(self.memory.root())? {
+            (pin.at(self.root_layout()), None)
+        } else {
+            let pin = Pin::allocate(&queue.context, self.extent.iter().product())?;
+            (pin.at(Pitched::packed(0, self.extent)), Some(pin))
+        };
+        let mapping =
+            Mapping { host, corner: self.corner, extent: self.extent, writes: flags != CL_MAP_READ, pin };
+        let reads = flags & CL_MAP_WRITE_INVALIDATE_REGION == 0;
+        let command =
+            mapping.owned_by(if reads { transfer::read(queue, self, host)? } else { Command::default() });
+        Ok((mapping, command))
+    }
+}
+
+impl Mapping {
+    pub fn unmap(&self, queue: &Queue, memory: &Object<Memory>) -> Result<Command> {
+        let part = Part { memory, corner: self.corner, extent: self.extent };
+        Ok(self.owned_by(if self.writes {
+            transfer::write(queue, part, self.host)?
+        } else {
+            Command::default()
+        }))
+    }
+
+    fn owned_by(&self, mut command: Command) -> Command {
+        self.pin.iter().for_each(|pin| command.own(pin.clone()));
+        command
+    }
+}

@@ -1,0 +1,170 @@
+//! Buffers, sub-buffers and images: a window onto replicated bytes or texels.
+
+use std::sync::Arc;
+
+use opencl_sys::{CL_MEM_OBJECT_BUFFER, CL_MEM_USE_HOST_PTR};
+
+use super::destructors::Destructors;
+use super::mapping::Mappings;
+use super::{Capabilities, Context, Image};
+use crate::error::Result;
+use crate::ffi::{Object, Shared};
+use crate::schedule::{Command, Contents, Extent, HostPlace, Pitched, Place, Replicas, Resource, Step};
+
+pub struct Memory {
+    pub context: Shared<Context>,
+    pub flags: u64,
+    pub properties: Vec<u64>,
+    pub size: u64,
+    /// What this is a part or a view of.
+    pub parent: Option<Shared<Memory>>,
+    /// Where it starts in the bytes of its first ancestor.
+    pub start: u64,
+    pub image: Option<Box<Image>>,
+    /// The application's own memory, under `CL_MEM_USE_HOST_PTR`.
+    pub host: Option<HostPlace>,
+    pub(super) replicas: Arc<Replicas>,
+    pub mappings: Mappings,
+    /// Last, since they may free what the fields above refer to.
+    pub destructors: Destructors,
+}
+
+/// Where a new object's contents come from.
+pub enum Origin {
+    /// Memory of its own, which starts as a copy of the host's if that is given.
+    Fresh(Option<HostPlace>),
+    /// Another object's, from this byte on.
+    Within(Shared<Memory>, u64),
+}
+
+#[derive(Clone, Copy)]
+pub enum Corner {
+    Bytes(Pitched),
+    /// The third is the depth or the layer.
+    Texels([u64; 3]),
+}
+
+/// A box inside a memory object.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    pub memory: &'a Object<Memory>,
+    pub corner: Corner,
+    pub extent: Extent,
+}
+
+impl Memory {
+    pub fn create(
+        context: &Object<Context>,
+        flags: u64,
+        properties: &[u64],
+        size: u64,
+        image: Option<Image>,
+        origin: Origin,
+    ) -> Result<Shared<Self>> {
+        let (parent, start, replicas, host, initial) = match origin {
+            Origin::Fresh(initial) => {
+                let contents =
+                    image.as_ref().map_or(Contents::Bytes(size), |image| Contents::Texels(image.spec));
+                let replicas = Replicas::new(context.engines.clone(), contents);
+                // Programs expect to hear of exhausted memory now.
+                replicas.on(0)?;
+                (None, 0, replicas, initial.filter(|_| flags & CL_MEM_USE_HOST_PTR != 0), initial)
+            }
+            Origin::Within(parent, offset) => {
+                let (start, replicas) = (parent.start + offset, parent.replicas.clone());
+                let host = parent.host.map(|host| host.at([offset, 0, 0]));
+                (Some(parent), start, replicas, host, None)
+            }
+        };
+        let (mappings, destructors) = Default::default();
+        let (context, properties, image) = (context.share(), properties.to_vec(), image.map(Box::new));
+        let memory = Object::new(Self {
+            context,
+            flags,
+            properties,
+            size,
+            parent,
+            start,
+            image,
+            host,
+            replicas,
+            mappings,
+            destructors,
+        });
+        if let Some(from) = initial {
+            let whole = Part::whole(&memory);
+            let mut write = Command::default();
+            let to = whole.place(&mut write, 0, true)?;
+            // The write needs only the bytes, so that a release straight after creation takes effect at once.
+            write.disown();
+            write.steps.push(Step::Upload { from, to, extent: whole.extent });
+            memory.context.load(0, &mut write)?;
+        }
+        Ok(memory)
+    }
+
+    pub fn object_type(&self) -> u32 {
+        self.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, |image| image.object_type())
+    }
+
+    pub(super) fn root(&self) -> &Self {
+        self.parent.as_ref().map_or(self, |parent| parent.root())
+    }
+
+    /// A sub-buffer may suit some of its context's devices and not others.
+    pub fn check_alignment(&self, device: &Capabilities) -> Result<()> {
+        let (start, alignment) = (self.start, device.buffer_alignment);
+        ensure!(
+            start & (alignment - 1) == 0,
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "the sub-buffer's origin {start} is not a multiple of {alignment}"
+        );
+        Ok(())
+    }
+
+    pub fn shares_contents_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.replicas, &other.replicas)
+    }
+}
+
+impl<'a> Part<'a> {
+    pub fn range(memory: &'a Object<Memory>, offset: u64, size: u64) -> Self {
+        let extent = [size, 1, 1];
+        Self { memory, corner: Corner::Bytes(Pitched::packed(offset, extent)), extent }
+    }
+
+    pub fn whole(memory: &'a Object<Memory>) -> Self {
+        match &memory.image {
+            Some(image) => {
+                Self { memory, corner: Corner::Texels([0; 3]), extent: image.bytes_of(image.spec.size) }
+            }
+            None => Self::range(memory, 0, memory.size),
+        }
+    }
+
+    /// Where the part lies when the object is laid out in linear memory.
+    pub fn layout(&self) -> Pitched {
+        match (self.corner, &self.memory.image) {
+            (Corner::Bytes(layout), _) => layout,
+            (Corner::Texels(origin), Some(image)) => image.layout.at(image.bytes_of(origin)),
+            (Corner::Texels(_), None) => unreachable!("only images are addressed in texels"),
+        }
+    }
+
+    /// The same, counted from the first ancestor's start.
+    pub fn root_layout(&self) -> Pitched {
+        self.layout().at([self.memory.start, 0, 0])
+    }
+
+    /// Finds the part on a device, and has `command` own it and keep it coherent.
+    pub fn place(&self, command: &mut Command, device: usize, writes: bool) -> Result<Place> {
+        let layout = self.root_layout();
+        command.own(self.memory.share());
+        self.memory.replicas.claim(command, device, layout, self.extent, writes);
+        Ok(match (self.memory.replicas.on(device)?, self.corner) {
+            (Resource::Buffer(buffer), _) => Place::Buffer(buffer.clone(), layout),
+            (Resource::Image(image), Corner::Texels(origin)) => Place::Image(image.clone(), origin),
+            (Resource::Image(_), Corner::Bytes(_)) => unreachable!("images are addressed in texels"),
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! OpenCL's objects. They take arguments that `api/` has checked, and turn requests into commands.
+
+mod capabilities;
+mod context;
+mod destructors;
+mod device;
+mod event;
+mod image;
+mod image_format;
+mod kernel;
+mod launch;
+mod loaded;
+mod mapping;
+mod memory;
+mod platform;
+mod program;
+mod queue;
+mod range;
+mod sampler;
+pub mod transfer;
+
+use std::ffi::c_void;
+
+pub use capabilities::{Capabilities, ImageLimits, version};
+pub use context::Context;
+pub use device::Device;
+pub use event::Event;
+pub use image::Image;
+pub use image_format::ImageFormat;
+pub use kernel::{Kernel, Value};
+pub use memory::{Corner, Memory, Origin, Part};
+pub use platform::Platform;
+pub use program::{Job, Program, Source};
+pub use queue::Queue;
+pub use range::NdRange;
+pub use sampler::Sampler;
+
+use crate::error::Error;
+use crate::ffi::{Handle, Kind};
+
+macro_rules! kinds {
+    ($($type:ident: $tag:literal, $code:ident, $name:literal;)*) => {$(
+        impl Kind for $type {
+            const TAG: u32 = u32::from_le_bytes(*$tag);
+
+            fn invalid(cause: &str) -> Error {
+                error!($code, "the {} {cause}", $name)
+            }
+        }
+    )*};
+}
+
+kinds! {
+    Platform: b"vPLT", CL_INVALID_PLATFORM, "platform";
+    Device: b"vDEV", CL_INVALID_DEVICE, "device";
+    Context: b"vCTX", CL_INVALID_CONTEXT, "context";
+    Queue: b"vQUE", CL_INVALID_COMMAND_QUEUE, "command queue";
+    Memory: b"vMEM", CL_INVALID_MEM_OBJECT, "memory object";
+    Sampler: b"vSMP", CL_INVALID_SAMPLER, "sampler";
+    Program: b"vPRG", CL_INVALID_PROGRAM, "program";
+    Kernel: b"vKRN", CL_INVALID_KERNEL, "kernel";
+    Event: b"vEVT", CL_INVALID_EVENT, "event";
+}
+
+/// Calls `act` if `handle` is a context or belongs to one.
+pub fn with_context_of(handle: *mut c_void, act: impl Fn(&Context)) {
+    fn through<T: Kind>(handle: *mut c_void, act: impl FnOnce(&T)) {
+        Handle::<T>::embedded(handle).find().inspect(|object| act(object));
+    }
+    through(handle, |context: &Context| act(context));
+    through(handle, |queue: &Queue| act(&queue.context));
+    through(handle, |memory: &Memory| act(&memory.context));
+    through(handle, |sampler: &Sampler| act(&sampler.context));
+    through(handle, |program: &Program| act(&program.context));
+    through(handle, |kernel: &Kernel| act(&kernel.program.context));
+    through(handle, |event: &Event| act(event.context()));
+}

@@ -1,0 +1,12 @@
+//! A sampler is only its state; the Vulkan samplers belong to the device.
+
+use kernel_interface::SamplerState;
+
+use super::Context;
+use crate::ffi::Shared;
+
+pub struct Sampler {
+    pub context: Shared<Context>,
+    pub state: SamplerState,
+    pub properties: Vec<u64>,
+}

@@ -1,0 +1,83 @@
+//! The commands that move data: reads, writes, copies and fills, for buffers and images alike.
+
+use super::{Part, Queue};
+use crate::error::Result;
+use crate::schedule::{Command, Extent, HostPlace, Pitched, Place, Step};
+use crate::vulkan::{Buffer, Residence};
+
+pub fn read(queue: &Queue, part: Part, to: HostPlace) -> Result<Command> {
+    let (mut command, extent) = (Command::default(), part.extent);
+    let from = part.place(&mut command, queue.device, false)?;
+    match queue.context.pins.find(to, extent) {
+        Some(pinned) => copy_places(queue, &mut command, from, pinned, extent)?,
+        None => command.steps.push(Step::Download { from, to, extent }),
+    }
+    Ok(command)
+}
+
+pub fn write(queue: &Queue, part: Part, from: HostPlace) -> Result<Command> {
+    let (mut command, extent) = (Command::default(), part.extent);
+    let to = part.place(&mut command, queue.device, true)?;
+    match queue.context.pins.find(from, extent) {
+        Some(pinned) => copy_places(queue, &mut command, pinned, to, extent)?,
+        None => command.steps.push(Step::Upload { from, to, extent }),
+    }
+    Ok(command)
+}
+
+/// The parts hold as many rows. Between a 1D array and a 2D image, the layers of one are the rows of the other.
+pub fn copy(queue: &Queue, from: Part, to: Part) -> Result<Command> {
+    let mut command = Command::default();
+    let source = from.place(&mut command, queue.device, false)?;
+    let target = to.place(&mut command, queue.device, true)?;
+    if from.extent == to.extent {
+        copy_places(queue, &mut command, source, target, from.extent)?;
+    } else {
+        copy_through_scratch(queue, &mut command, (source, from.extent), (target, to.extent))?;
+    }
+    Ok(command)
+}
+
+pub fn fill(queue: &Queue, part: Part, pattern: Vec<u8>) -> Result<Command> {
+    let mut command = Command::default();
+    let to = part.place(&mut command, queue.device, true)?;
+    command.steps.push(Step::Fill { to, extent: part.extent, pattern });
+    Ok(command)
+}
+
+fn copy_places(queue: &Queue, command: &mut Command, from: Place, to: Place, extent: Extent) -> Result<()> {
+    let is_direct = match (&from, &to) {
+        // A buffer that is mapped directly is its own host copy.
+        (Place::Buffer(a, source), Place::Buffer(b, target))
+            if std::sync::Arc::ptr_eq(a, b) && source == target =>
+        {
+            return Ok(());
+        }
+        (Place::Buffer(..), Place::Buffer(..)) => true,
+        (Place::Image(a, _), Place::Image(b, _)) => a.spec.copies_directly_to(&b.spec),
+        (Place::Buffer(_, layout), Place::Image(image, _))
+        | (Place::Image(image, _), Place::Buffer(_, layout)) => {
+            (layout.offset | layout.row).is_multiple_of(image.spec.texel_bytes)
+                && layout.slice.is_multiple_of(layout.row)
+        }
+    };
+    if !is_direct {
+        return copy_through_scratch(queue, command, (from, extent), (to, extent));
+    }
+    command.steps.push(Step::Copy { from, to, extent });
+    Ok(())
+}
+
+/// For what Vulkan cannot copy in one step.
+fn copy_through_scratch(
+    queue: &Queue,
+    command: &mut Command,
+    from: (Place, Extent),
+    to: (Place, Extent),
+) -> Result<()> {
+    let scratch = Buffer::new(queue.vulkan(), Residence::Device, from.1.iter().product())?;
+    let packed = |extent| Place::Buffer(scratch.clone(), Pitched::packed(0, extent));
+    command.steps.push(Step::Copy { from: from.0, to: packed(from.1), extent: from.1 });
+    command.steps.push(Step::Copy { from: packed(to.1), to: to.0, extent: to.1 });
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! Living in someone else's process: its clock, its stderr, its signals, its `fork` and its exit.
+
+use std::io::Write;
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use log::LevelFilter;
+use settings::LogLevel;
+
+use crate::error::Result;
+
+static FORKED: AtomicBool = AtomicBool::new(false);
+static EXITING: AtomicBool = AtomicBool::new(false);
+
+/// Nanoseconds of `CLOCK_MONOTONIC`: the time base of both timers, of profiling and of traces.
+pub fn now() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is a valid place for the result.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+pub fn cores() -> usize {
+    static CORES: std::sync::LazyLock<usize> =
+        std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
+
+/// Sets up the log. The logger and the panic hook are private to this library.
+pub fn start_log() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        let level = match settings::get().log {
+            LogLevel::Off => LevelFilter::Off,
+            LogLevel::Error => LevelFilter::Warn,
+            LogLevel::Info => LevelFilter::Info,
+            LogLevel::Debug => LevelFilter::Debug,
+        };
+        let mut logger = env_logger::Builder::new();
+        logger.filter_level(level).format(|out, record| writeln!(out, "vulcl: {}", record.args()));
+        let _ = logger.try_init();
+        std::panic::set_hook(Box::new(|panic| log::error!("internal fault: {panic}")));
+        for fault in &settings::get().faults {
+            log::warn!("{fault}");
+        }
+    });
+}
+
+/// From now on a forked child refuses all calls: it has none of the Vulkan driver's threads or handles.
+pub fn refuse_forked_children() {
+    extern "C" fn in_child() {
+        FORKED.store(true, Ordering::Relaxed);
+    }
+    // SAFETY: the handler only stores a flag, and the library is never unloaded.
+    unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+}
+
+pub fn is_forked() -> bool {
+    FORKED.load(Ordering::Relaxed)
+}
+
+/// Runs `handler` at exit, ahead of the exit handlers of whatever is loaded by now.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the library is never unloaded, so the handler stays valid.
+    unsafe { libc::atexit(handler) };
+}
+
+pub fn mark_exiting() {
+    EXITING.store(true, Ordering::SeqCst);
+}
+
+/// Once true, the Vulkan driver may have torn itself down, so its objects are left alone.
+pub fn is_exiting() -> bool {
+    EXITING.load(Ordering::Relaxed)
+}
+
+/// Starts a thread that takes none of the host's asynchronous signals.
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    // SAFETY: both sets are initialised before they are read, and the caller's mask is put back.
+    let spawned = unsafe {
+        let (mut blocked, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigfillset(&mut blocked);
+        for synchronous in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
+            libc::sigdelset(&mut blocked, synchronous);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+        // Callbacks run the application's code, which expects a thread's usual stack.
+        let spawned = std::thread::Builder::new().name(name.into()).stack_size(8 << 20).spawn(work);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        spawned
+    };
+    spawned.map(drop).map_err(|cause| error!(CL_OUT_OF_HOST_MEMORY, "cannot start thread {name}: {cause}"))
+}
+
+/// Writes through C's stdout, so that a kernel's output keeps its order with the host's.
+pub fn print(text: &[u8]) {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    // SAFETY: `text` is readable for its length, and C's streams lock themselves.
+    unsafe {
+        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
+        libc::fflush(stdout);
+    }
+}

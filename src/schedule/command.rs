@@ -1,0 +1,267 @@
+//! Commands as plain data: what to do, what it touches, and what must stay alive meanwhile.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use kernel_interface::Executable;
+use smallvec::SmallVec;
+
+use super::geometry::{Extent, Pitched, runs, volume};
+use super::replicas::Claim;
+use crate::vulkan::{Buffer, ComputeKernel, Descriptor, Image, Pipeline, TexelBox, Usage};
+
+/// Larger host transfers go through the mover instead of a batch's staging memory.
+const LARGEST_STAGED_TRANSFER: u64 = 512 << 10;
+
+#[derive(Default)]
+pub struct Command {
+    /// None for a marker. A transfer to or from the host is a command's only step.
+    pub steps: SmallVec<[Step; 1]>,
+    owners: SmallVec<[Arc<dyn Any + Send + Sync>; 4]>,
+    /// Empty unless the context has several devices.
+    pub(super) claims: Vec<Claim>,
+}
+
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a launch is the common step, and a box would cost it an allocation"
+)]
+pub enum Step {
+    Copy {
+        from: Place,
+        to: Place,
+        extent: Extent,
+    },
+    Upload {
+        from: HostPlace,
+        to: Place,
+        extent: Extent,
+    },
+    Download {
+        from: Place,
+        to: HostPlace,
+        extent: Extent,
+    },
+    /// The pattern's length is a power of two that divides each row.
+    Fill {
+        to: Place,
+        extent: Extent,
+        pattern: Vec<u8>,
+    },
+    Launch(Launch),
+}
+
+#[derive(Clone)]
+pub enum Resource {
+    Buffer(Arc<Buffer>),
+    Image(Arc<Image>),
+}
+
+/// The corner of a box on the device. An image's origin is in texels.
+#[derive(Clone)]
+pub enum Place {
+    Buffer(Arc<Buffer>, Pitched),
+    Image(Arc<Image>, [u64; 3]),
+}
+
+/// The corner of a box in the host's memory: the offset is an address.
+#[derive(Clone, Copy, PartialEq)]
+pub struct HostPlace(Pitched);
+
+#[derive(Clone)]
+pub struct Access {
+    pub resource: Resource,
+    pub bytes: Range<u64>,
+    pub writes: bool,
+}
+
+pub struct Launch {
+    pub kernel: Arc<ComputeKernel>,
+    pub regions: SmallVec<[Region; 1]>,
+    /// In the order of the kernel's bindings, but for the argument block.
+    pub descriptors: SmallVec<[Descriptor; 3]>,
+    /// The block's position among the bindings, and its bytes.
+    pub block: Option<(usize, Vec<u8>)>,
+    pub accesses: SmallVec<[Access; 4]>,
+    /// The kernel may touch memory that `accesses` does not list.
+    pub reaches_everything: bool,
+    pub printf: Option<Printf>,
+}
+
+/// One dispatch.
+pub struct Region {
+    pub pipeline: Pipeline,
+    pub groups: [u32; 3],
+    pub push_constants: SmallVec<[u8; 128]>,
+}
+
+#[derive(Clone)]
+pub struct Printf {
+    pub buffer: Arc<Buffer>,
+    pub program: Arc<Executable>,
+}
+
+impl Resource {
+    pub(super) fn usage(&self) -> &Usage {
+        match self {
+            Self::Buffer(buffer) => &buffer.usage,
+            Self::Image(image) => &image.usage,
+        }
+    }
+}
+
+impl Place {
+    pub fn linear(buffer: Arc<Buffer>, offset: u64) -> Self {
+        Self::Buffer(buffer, Pitched { offset, row: 0, slice: 0 })
+    }
+
+    /// `origin` is in bytes along a row.
+    pub(super) fn at(&self, origin: [u64; 3]) -> Self {
+        match self {
+            Self::Buffer(buffer, layout) => Self::Buffer(buffer.clone(), layout.at(origin)),
+            Self::Image(image, [x, y, z]) => Self::Image(
+                image.clone(),
+                [x + origin[0] / image.spec.texel_bytes, y + origin[1], z + origin[2]],
+            ),
+        }
+    }
+
+    pub fn access(&self, extent: Extent, writes: bool) -> Access {
+        match self {
+            Self::Buffer(buffer, layout) => {
+                Access { resource: Resource::Buffer(buffer.clone()), bytes: layout.span(extent), writes }
+            }
+            Self::Image(image, _) => Access::whole_image(image, writes),
+        }
+    }
+
+    /// The same box as the host sees it, if it is mapped.
+    pub fn mapped(&self) -> Option<HostPlace> {
+        let Self::Buffer(buffer, layout) = self else { return None };
+        Some(HostPlace(Pitched { offset: buffer.mapped()? as u64 + layout.offset, ..*layout }))
+    }
+}
+
+pub(super) fn texels(image: &Image, origin: [u64; 3], [width, rows, slices]: Extent) -> TexelBox {
+    TexelBox { origin, size: [width / image.spec.texel_bytes, rows, slices] }
+}
+
+impl Access {
+    pub fn whole_image(image: &Arc<Image>, writes: bool) -> Self {
+        Self { resource: Resource::Image(image.clone()), bytes: 0..u64::MAX, writes }
+    }
+}
+
+impl HostPlace {
+    /// # Safety
+    /// The memory that a command reaches from here stays valid until that command completes.
+    pub unsafe fn new(layout: Pitched) -> Self {
+        Self(layout)
+    }
+
+    pub fn layout(self) -> Pitched {
+        self.0
+    }
+
+    pub fn at(self, origin: [u64; 3]) -> Self {
+        Self(self.0.at(origin))
+    }
+
+    /// A box of other pitches, whose offset counts from here.
+    pub fn within(self, layout: Pitched) -> Self {
+        Self(Pitched { offset: self.0.offset + layout.offset, ..layout })
+    }
+
+    pub(super) fn copy_to(self, to: Self, extent: Extent) {
+        for (source, target, length) in runs(self.0, to.0, extent) {
+            // SAFETY: both places are valid by `new`, or are mapped buffers that the running command owns.
+            unsafe { std::ptr::copy(source as *const u8, target as *mut u8, length as usize) };
+        }
+    }
+
+    pub(super) fn with_bytes<T>(self, length: u64, read: impl FnOnce(&[u8]) -> T) -> T {
+        // SAFETY: as in `copy_to`.
+        read(unsafe { std::slice::from_raw_parts(self.0.offset as *const u8, length as usize) })
+    }
+
+    pub(super) fn with_bytes_mut(self, length: u64, write: impl FnOnce(&mut [u8])) {
+        // SAFETY: as in `copy_to`; callers pass staging memory that nothing else uses yet.
+        write(unsafe { std::slice::from_raw_parts_mut(self.0.offset as *mut u8, length as usize) });
+    }
+}
+
+impl Step {
+    pub(super) fn with_accesses<T>(&self, look: impl FnOnce(&[Access]) -> T) -> T {
+        match self {
+            Self::Copy { from, to, extent } => look(&[from.access(*extent, false), to.access(*extent, true)]),
+            Self::Upload { to, extent, .. } | Self::Fill { to, extent, .. } => {
+                look(&[to.access(*extent, true)])
+            }
+            Self::Download { from, extent, .. } => look(&[from.access(*extent, false)]),
+            Self::Launch(launch) => look(&launch.accesses),
+        }
+    }
+
+    /// The newest batch that touches any of the step's resources.
+    pub(super) fn newest_batch(&self) -> u64 {
+        self.with_accesses(|accesses| {
+            accesses.iter().map(|a| a.resource.usage().newest_batch()).max().unwrap_or(0)
+        })
+    }
+}
+
+impl Command {
+    pub fn own(&mut self, owner: Arc<dyn Any + Send + Sync>) {
+        self.owners.push(owner);
+    }
+
+    pub fn disown(&mut self) {
+        self.owners.clear();
+    }
+
+    pub fn of(step: Step) -> Self {
+        Self { steps: [step].into(), ..Self::default() }
+    }
+
+    /// The command's one step, if that is a transfer too large to stage at once.
+    pub(super) fn bulk_transfer(&self) -> Option<&Step> {
+        match &self.steps[..] {
+            [step @ (Step::Upload { extent, .. } | Step::Download { extent, .. })] => {
+                (volume(*extent) > LARGEST_STAGED_TRANSFER).then_some(step)
+            }
+            _ => None,
+        }
+    }
+
+    /// The host memory that a transfer reads or writes.
+    pub(super) fn host_bytes(&self) -> Option<Range<u64>> {
+        match &self.steps[..] {
+            [Step::Upload { from: host, extent, .. } | Step::Download { to: host, extent, .. }] => {
+                Some(host.0.span(*extent))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn host_source(&self) -> Option<Range<u64>> {
+        self.host_bytes().filter(|_| matches!(self.steps[0], Step::Upload { .. }))
+    }
+
+    /// Whether it is worth a submission of its own to an idle device.
+    pub(super) fn keeps_device_busy(&self) -> bool {
+        self.steps.iter().any(|step| !matches!(step, Step::Upload { .. } | Step::Download { .. }))
+    }
+
+    /// The name for a trace, and whether it is a kernel's.
+    pub(super) fn label(&self) -> Option<(&str, bool)> {
+        let launch = self.steps.iter().find(|step| matches!(step, Step::Launch(_)));
+        Some(match launch.or(self.steps.first())? {
+            Step::Launch(launch) => (&launch.kernel.name, true),
+            Step::Copy { .. } => ("copy", false),
+            Step::Upload { .. } => ("write", false),
+            Step::Download { .. } => ("read", false),
+            Step::Fill { .. } => ("fill", false),
+        })
+    }
+}

@@ -1,0 +1,257 @@
+//! Turns steps into Vulkan commands.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use smallvec::SmallVec;
+
+use super::command::texels;
+use super::geometry::{Extent, Pitched, pieces, runs};
+use super::hazards::Hazards;
+use super::staging::{Staged, Staging};
+use super::{HostPlace, Launch, Place, Printf, Resource, Step};
+use crate::error::Result;
+use crate::process;
+use crate::vulkan::{Buffer, Device, Image, Queue, Recorder, TexelCopy};
+
+/// Writes up to this size travel inside the command buffer.
+const LARGEST_INLINE_WRITE: u64 = 4 << 10;
+const FILL_TILE_BYTES: u64 = 64 << 10;
+
+/// What the host does once the device has run a batch.
+enum Sequel {
+    Deliver { from: HostPlace, to: HostPlace, extent: Extent },
+    Print(Printf),
+}
+
+pub(super) struct Encoder {
+    device: Arc<Device>,
+    recorder: Recorder,
+    staging: Staging,
+    sequels: Vec<Sequel>,
+    /// Images whose first layout is set in this command buffer.
+    introduced: Vec<Arc<Image>>,
+    host_looks_afterwards: bool,
+    printf_bytes: u64,
+}
+
+impl Encoder {
+    pub fn new(queue: &Queue) -> Result<Self> {
+        Ok(Self {
+            device: queue.device.clone(),
+            recorder: Recorder::new(queue)?,
+            staging: Staging::default(),
+            sequels: Vec::new(),
+            introduced: Vec::new(),
+            host_looks_afterwards: false,
+            printf_bytes: 0,
+        })
+    }
+
+    /// The command buffer is begun only when there is something for the device to do.
+    pub fn recorder(&mut self) -> Result<&mut Recorder> {
+        if !self.recorder.is_recording() {
+            self.recorder.begin()?;
+        }
+        Ok(&mut self.recorder)
+    }
+
+    /// The mapped memory that stays taken until the batch has run.
+    pub fn held_bytes(&self) -> u64 {
+        self.staging.bytes() + self.printf_bytes
+    }
+
+    /// Puts in the barrier and the layout changes that must come before `step`.
+    pub fn prepare(&mut self, step: &Step, hazards: &mut Hazards) -> Result<()> {
+        self.recorder()?;
+        let unbounded = matches!(step, Step::Launch(Launch { reaches_everything: true, .. }));
+        self.host_looks_afterwards |= unbounded;
+        step.with_accesses(|accesses| {
+            if hazards.admit(accesses, unbounded) {
+                self.recorder.barrier();
+            }
+            for access in accesses {
+                match &access.resource {
+                    Resource::Buffer(buffer) => {
+                        self.host_looks_afterwards |= access.writes && buffer.mapped().is_some()
+                    }
+                    Resource::Image(image) if !image.has_layout.swap(true, Ordering::Relaxed) => {
+                        self.recorder.set_first_layout(image);
+                        self.introduced.push(image.clone());
+                    }
+                    Resource::Image(_) => {}
+                }
+            }
+        });
+        Ok(())
+    }
+
+    pub fn encode(&mut self, step: &Step) -> Result<()> {
+        match step {
+            Step::Copy { from, to, extent } => self.copy(from, to, *extent),
+            Step::Upload { from, to, extent } => self.upload(*from, to, *extent)?,
+            Step::Download { from, to, extent } => {
+                let staged = self.staging.take(&self.device, *extent)?;
+                self.copy(from, &staged.device(), *extent);
+                self.sequels.push(Sequel::Deliver { from: staged.host(), to: *to, extent: *extent });
+            }
+            Step::Fill { to: Place::Buffer(buffer, layout), extent, pattern } => {
+                self.fill_buffer(buffer, *layout, *extent, pattern)?
+            }
+            Step::Fill { to, extent, pattern } => {
+                let tile = self.tile(pattern, extent.iter().product())?;
+                for (origin, piece) in pieces(*extent, FILL_TILE_BYTES) {
+                    let tile = Place::Buffer(tile.buffer.clone(), Pitched::packed(tile.layout.offset, piece));
+                    self.copy(&tile, &to.at(origin), piece);
+                }
+            }
+            Step::Launch(launch) => self.launch(launch)?,
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, from: &Place, to: &Place, extent: Extent) {
+        let texel_copy = |layout: &Pitched, image: &Image, origin| TexelCopy {
+            offset: layout.offset,
+            row_pitch: layout.row,
+            slice_pitch: layout.slice,
+            part: texels(image, origin, extent),
+        };
+        match (from, to) {
+            (Place::Buffer(from, source), Place::Buffer(to, target)) => {
+                self.recorder.copy(from, to, runs(*source, *target, extent))
+            }
+            (Place::Buffer(from, layout), Place::Image(to, origin)) => {
+                self.recorder.copy_to_image(from, to, texel_copy(layout, to, *origin));
+            }
+            (Place::Image(from, origin), Place::Buffer(to, layout)) => {
+                self.recorder.copy_from_image(from, to, texel_copy(layout, from, *origin));
+            }
+            (Place::Image(from, source), Place::Image(to, target)) => {
+                self.recorder.copy_image(
+                    from,
+                    texels(from, *source, extent),
+                    to,
+                    texels(to, *target, extent),
+                );
+            }
+        }
+    }
+
+    fn upload(&mut self, from: HostPlace, to: &Place, extent: Extent) -> Result<()> {
+        if let (Place::Buffer(buffer, layout), [length @ ..=LARGEST_INLINE_WRITE, 1, 1]) = (to, extent)
+            && (layout.offset | length).is_multiple_of(4)
+        {
+            from.with_bytes(length, |bytes| self.recorder.update(buffer, layout.offset, bytes));
+        } else {
+            let staged = self.staging.take(&self.device, extent)?;
+            from.copy_to(staged.host(), extent);
+            self.copy(&staged.device(), to, extent);
+        }
+        Ok(())
+    }
+
+    /// Stages the pattern, repeated for `bytes` or for a whole tile.
+    fn tile(&mut self, pattern: &[u8], bytes: u64) -> Result<Staged> {
+        let bytes = bytes.min(FILL_TILE_BYTES);
+        let staged = self.staging.take(&self.device, [bytes, 1, 1])?;
+        staged.host().with_bytes_mut(bytes, |tile| {
+            tile.chunks_exact_mut(pattern.len()).for_each(|cell| cell.copy_from_slice(pattern))
+        });
+        Ok(staged)
+    }
+
+    fn fill_buffer(
+        &mut self,
+        buffer: &Buffer,
+        layout: Pitched,
+        extent: Extent,
+        pattern: &[u8],
+    ) -> Result<()> {
+        let word: [u8; 4] = std::array::from_fn(|index| pattern[index % pattern.len()]);
+        let is_one_word = pattern.chunks(4).all(|chunk| word.starts_with(chunk));
+        let runs = || runs(layout, layout, extent).map(|(start, _, length)| (start, length));
+        if is_one_word && runs().all(|(start, length)| (start | length).is_multiple_of(4)) {
+            runs().for_each(|(start, length)| {
+                self.recorder.fill(buffer, start, length, u32::from_ne_bytes(word))
+            });
+            return Ok(());
+        }
+        // Seed each run from a tile, then double what is filled: only the tile crosses the bus.
+        let length = runs().next().map_or(0, |(_, length)| length);
+        let tile = self.tile(pattern, length)?;
+        let mut filled = length.min(FILL_TILE_BYTES);
+        self.recorder.copy(
+            &tile.buffer,
+            buffer,
+            runs().map(|(start, _)| (tile.layout.offset, start, filled)),
+        );
+        while filled < length {
+            let more = filled.min(length - filled);
+            self.recorder.barrier();
+            self.recorder.copy(buffer, buffer, runs().map(|(start, _)| (start, start + filled, more)));
+            filled += more;
+        }
+        Ok(())
+    }
+
+    fn launch(&mut self, launch: &Launch) -> Result<()> {
+        if let Some((position, bytes)) = &launch.block {
+            let size = (bytes.len() as u64).next_multiple_of(16);
+            let staged = self.staging.take(&self.device, [size, 1, 1])?;
+            staged.host().with_bytes_mut(bytes.len() as u64, |block| block.copy_from_slice(bytes));
+            let mut descriptors = SmallVec::<[_; 8]>::from_slice(&launch.descriptors);
+            descriptors.insert(*position, staged.buffer.descriptor(staged.layout.offset, size));
+            self.recorder.bind_descriptors(&launch.kernel, &descriptors)?;
+        } else if !launch.descriptors.is_empty() {
+            self.recorder.bind_descriptors(&launch.kernel, &launch.descriptors)?;
+        }
+        if let Some(printf) = &launch.printf {
+            printf_memory(printf).with_bytes_mut(4, |count| count.fill(0));
+            self.printf_bytes += printf.buffer.size;
+            self.sequels.push(Sequel::Print(printf.clone()));
+        }
+        // Groups of one launch are unordered, so its regions need no barrier between them.
+        for region in &launch.regions {
+            self.recorder.dispatch(&launch.kernel, region.pipeline, &region.push_constants, region.groups);
+        }
+        Ok(())
+    }
+
+    /// Returns the timeline value that marks the end, or None if the device has nothing to do.
+    pub fn submit(&mut self, queue: &Queue) -> Result<Option<u64>> {
+        if !self.recorder.is_recording() {
+            return Ok(None);
+        }
+        if self.host_looks_afterwards || !self.sequels.is_empty() {
+            self.recorder.host_barrier();
+        }
+        queue.submit(&mut self.recorder).map(Some).inspect_err(|_| {
+            self.introduced.iter().for_each(|image| image.has_layout.store(false, Ordering::Relaxed));
+        })
+    }
+
+    /// Does the host's part once the device has done its own, and returns the timestamps.
+    pub fn conclude(&mut self) -> Vec<u64> {
+        for sequel in self.sequels.drain(..) {
+            match sequel {
+                Sequel::Deliver { from, to, extent } => from.copy_to(to, extent),
+                Sequel::Print(printf) => printf_memory(&printf).with_bytes(printf.buffer.size, |records| {
+                    process::print(&printf_records::format(records, &printf.program.printf_strings));
+                }),
+            }
+        }
+        self.recorder.take_timestamps().inspect_err(|error| log::warn!("{error}")).unwrap_or_default()
+    }
+
+    pub fn reset(&mut self) {
+        self.staging.reset();
+        self.sequels.clear();
+        self.introduced.clear();
+        (self.host_looks_afterwards, self.printf_bytes) = (false, 0);
+    }
+}
+
+fn printf_memory(printf: &Printf) -> HostPlace {
+    Staged { buffer: printf.buffer.clone(), layout: Pitched::packed(0, [printf.buffer.size, 1, 1]) }.host()
+}

@@ -1,0 +1,56 @@
+//! An opened device with its streams. Every context on the device shares it.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::stream::Stream;
+use crate::error::Result;
+use crate::process;
+use crate::vulkan::{Adapter, Device, Queue};
+
+const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(3);
+
+static OPENED: Mutex<Vec<Weak<Engine>>> = Mutex::new(Vec::new());
+
+pub struct Engine {
+    pub device: Arc<Device>,
+    pub(super) compute: Arc<Stream>,
+    pub(super) transfer: Option<Arc<Stream>>,
+}
+
+impl Engine {
+    pub fn open(adapter: &'static Adapter) -> Result<Arc<Self>> {
+        let device = Device::open(adapter)?;
+        let compute = Stream::new(Queue::compute(&device)?);
+        let transfer = Queue::transfer(&device)?.map(Stream::new);
+        let engine = Arc::new(Self { device, compute, transfer });
+        OPENED.lock().push(Arc::downgrade(&engine));
+        process::at_exit(settle_at_exit);
+        Ok(engine)
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.compute.is_lost() || self.transfer.as_ref().is_some_and(|stream| stream.is_lost())
+    }
+}
+
+/// A software driver would crash if it unloaded its compiler under a running kernel, and printf output that is
+/// still on its way would be lost.
+extern "C" fn settle_at_exit() {
+    if process::is_forked() || process::is_exiting() {
+        return;
+    }
+    let engines: Vec<_> = OPENED.lock().iter().filter_map(Weak::upgrade).collect();
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        for engine in &engines {
+            engine
+                .transfer
+                .iter()
+                .chain([&engine.compute])
+                .for_each(|stream| stream.drain(LONGEST_WAIT_AT_EXIT));
+        }
+    }));
+    process::mark_exiting();
+}

@@ -1,0 +1,138 @@
+//! A memory object's copy on each device of its context, and which copies hold the current bytes.
+//!
+//! Currency is kept by range, so devices can write different sub-buffers of one buffer at once. It changes when
+//! a command runs, not when it is enqueued, since events can reorder commands.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+use rangemap::RangeMap;
+use smallvec::SmallVec;
+
+use super::geometry::{Extent, Pitched, volume};
+use super::{Command, Engine, HostPlace, Place, Resource, Step, mover};
+use crate::error::Result;
+use crate::vulkan::{Buffer, Image, ImageSpec, Residence};
+
+#[derive(Clone, Copy)]
+pub enum Contents {
+    Bytes(u64),
+    Texels(ImageSpec),
+}
+
+pub struct Replicas {
+    contents: Contents,
+    engines: Arc<[Arc<Engine>]>,
+    copies: SmallVec<[OnceCell<Resource>; 1]>,
+    /// For each range that was ever written, a bit for each device that has it.
+    current: Mutex<RangeMap<u64, u64>>,
+    /// Keeps two threads from fetching the same bytes, the slower over what has been written since.
+    fetching: Mutex<()>,
+}
+
+/// A command's need for current bytes on one device.
+pub(super) struct Claim {
+    replicas: Arc<Replicas>,
+    device: usize,
+    bytes: Range<u64>,
+    writes: bool,
+}
+
+impl Replicas {
+    /// A context has at most this many devices.
+    pub const MOST: usize = u64::BITS as usize;
+
+    pub fn new(engines: Arc<[Arc<Engine>]>, contents: Contents) -> Arc<Self> {
+        let copies = engines.iter().map(|_| OnceCell::new()).collect();
+        Arc::new(Self { contents, engines, copies, current: Mutex::default(), fetching: Mutex::default() })
+    }
+
+    /// The copy on the context's device with this index, made at its first use.
+    pub fn on(&self, device: usize) -> Result<&Resource> {
+        self.copies[device].get_or_try_init(|| {
+            let device = &self.engines[device].device;
+            match self.contents {
+                Contents::Bytes(size) => Buffer::new(device, Residence::Device, size).map(Resource::Buffer),
+                Contents::Texels(spec) => Image::new(device, spec).map(Resource::Image),
+            }
+        })
+    }
+
+    /// Has `command` bring a box up to date on `device` before it runs. An image is always claimed whole.
+    pub fn claim(
+        self: &Arc<Self>,
+        command: &mut Command,
+        device: usize,
+        layout: Pitched,
+        extent: Extent,
+        writes: bool,
+    ) {
+        if self.copies.len() > 1 {
+            let bytes = if matches!(self.contents, Contents::Texels(_)) { 0..1 } else { layout.span(extent) };
+            command.claims.push(Claim { replicas: self.clone(), device, bytes, writes });
+        }
+    }
+
+    fn copy(&self, from: usize, to: usize, bytes: &Range<u64>) -> Result<()> {
+        let extent = match self.contents {
+            Contents::Bytes(_) => [bytes.end - bytes.start, 1, 1],
+            Contents::Texels(ImageSpec { size: [width, rows, slices], texel_bytes, .. }) => {
+                [width * texel_bytes, rows, slices]
+            }
+        };
+        let place = |device| {
+            self.on(device).map(|resource| match resource {
+                Resource::Buffer(buffer) => Place::linear(buffer.clone(), bytes.start),
+                Resource::Image(image) => Place::Image(image.clone(), [0; 3]),
+            })
+        };
+        let mut carrier = Vec::<u8>::new();
+        carrier
+            .try_reserve_exact(volume(extent) as usize)
+            .map_err(|cause| error!(CL_OUT_OF_HOST_MEMORY, "cannot move memory between devices: {cause}"))?;
+        // SAFETY: `carrier` has room for the box, and outlives both transfers.
+        let host = unsafe { HostPlace::new(Pitched::packed(carrier.as_mut_ptr() as u64, extent)) };
+        let (download, upload) = (
+            Step::Download { from: place(from)?, to: host, extent },
+            Step::Upload { from: host, to: place(to)?, extent },
+        );
+        for (device, step) in [(from, download), (to, upload)] {
+            let (engine, command) = (&self.engines[device], Command::of(step));
+            engine.compute.wait(engine.compute.last_conflict(&command));
+            mover::transfer(engine, &command.steps[0])?;
+        }
+        Ok(())
+    }
+}
+
+impl Claim {
+    /// The first claimed range that this device lacks, and the devices that have it.
+    fn first_stale(&self) -> Option<(Range<u64>, u64)> {
+        let current = self.replicas.current.lock();
+        let (range, &holders) =
+            current.overlapping(&self.bytes).find(|(_, holders)| *holders >> self.device & 1 == 0)?;
+        Some((range.start.max(self.bytes.start)..range.end.min(self.bytes.end), holders))
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.first_stale().is_some()
+    }
+
+    pub fn fetch(&self) -> Result<()> {
+        let _alone = self.replicas.fetching.lock();
+        while let Some((bytes, holders)) = self.first_stale() {
+            self.replicas.copy(holders.trailing_zeros() as usize, self.device, &bytes)?;
+            self.replicas.current.lock().insert(bytes, holders | 1 << self.device);
+        }
+        Ok(())
+    }
+
+    /// The command has run, or is in the stream.
+    pub fn commit(&self) {
+        if self.writes {
+            self.replicas.current.lock().insert(self.bytes.clone(), 1 << self.device);
+        }
+    }
+}

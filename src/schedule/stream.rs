@@ -1,0 +1,369 @@
+//! One Vulkan queue's sequence of batches: one open for recording, the others in flight.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use smallvec::SmallVec;
+
+use super::batch::{Audience, Batch};
+use super::geometry::overlap;
+use super::hazards::Hazards;
+use super::pacing::Pacing;
+use super::task::Ready;
+use super::{Command, Launch, Step};
+use crate::error::Result;
+use crate::vulkan::{DeviceClock, Queue};
+use crate::{process, trace};
+
+/// With more than this in flight an enqueue waits for the oldest, so memory stays bounded.
+const MOST_BATCHES_IN_FLIGHT: usize = 16;
+/// How often the keeper looks at a stream that is in use, and for how many looks after the last use.
+const TICK: Duration = Duration::from_micros(500);
+const TICKS_BEFORE_SLEEP: u32 = 100;
+
+pub(super) struct Stream {
+    queue: Queue,
+    state: Mutex<State>,
+    keeper_wakes: Condvar,
+    /// Held while batches are concluded, so that they end in order.
+    retirement: Mutex<DeviceClock>,
+    /// The number of the newest batch that has ended.
+    retired: AtomicU64,
+    /// Tells an enqueue that it is too far ahead of the device: the ticket to wait for.
+    backlog: AtomicU64,
+}
+
+#[derive(Default)]
+struct State {
+    open: Option<Box<Batch>>,
+    in_flight: VecDeque<Box<Batch>>,
+    #[expect(clippy::vec_box, reason = "batches move between these lists")]
+    spare: Vec<Box<Batch>>,
+    newest: u64,
+    newest_signal: u64,
+    /// The newest batch with a kernel that may touch any buffer.
+    newest_unbounded: u64,
+    hazards: Hazards,
+    /// Host memory that downloads have yet to write, each with its ticket.
+    owed_to_host: VecDeque<(Range<u64>, u64)>,
+    pacing: Pacing,
+    keeper: Keeper,
+    /// Up to this ticket someone who is not waiting wants to hear promptly.
+    hurried: u64,
+}
+
+#[derive(Default, PartialEq)]
+enum Keeper {
+    #[default]
+    Unstarted,
+    Asleep,
+    Awake,
+}
+
+impl Stream {
+    pub fn new(queue: Queue) -> Arc<Self> {
+        Arc::new(Self {
+            retirement: Mutex::new(DeviceClock::new(queue.device.adapter)),
+            queue,
+            state: Mutex::default(),
+            keeper_wakes: Condvar::new(),
+            retired: AtomicU64::new(0),
+            backlog: AtomicU64::new(0),
+        })
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.queue.is_lost()
+    }
+
+    pub fn has_ended(&self, ticket: u64) -> bool {
+        self.retired.load(Ordering::Acquire) >= ticket
+    }
+
+    /// The ticket that must end before the host may take a command's part: do its transfer, or read its source.
+    pub fn last_conflict(&self, command: &Command) -> u64 {
+        let state = self.state.lock();
+        let on_device = command.steps.iter().map(Step::newest_batch).max().unwrap_or(0);
+        let on_host = command
+            .host_bytes()
+            .and_then(|bytes| state.owed_to_host.iter().rfind(|owed| overlap(&owed.0, &bytes)));
+        on_device.max(state.newest_unbounded).max(on_host.map_or(0, |owed| owed.1))
+    }
+
+    pub fn owes_to_host(&self, bytes: &Range<u64>) -> bool {
+        self.state.lock().owes_to_host(bytes)
+    }
+
+    /// Adds a command to the open batch and returns its ticket. `command` is taken only if the batch has to own it.
+    pub fn record(self: &Arc<Self>, command: &mut Command, audience: Audience) -> Result<u64> {
+        self.queue.check()?;
+        let state = &mut *self.state.lock();
+        self.wake_keeper(state)?;
+        let mut batch = match state.open.take() {
+            Some(batch) => batch,
+            None => self.open_batch(state)?,
+        };
+        let ticket = batch.number;
+        let is_timed =
+            self.queue.is_compute() && (trace::is_on() || audience.completion.is_some_and(|c| c.is_profiled));
+        let encoded = self.encode(state, &mut batch, command, is_timed);
+        let keeps_device_busy = command.keeps_device_busy();
+        // Even a command that failed half way may have left something in the command buffer.
+        batch.keep(std::mem::take(command));
+        if let Ok(timestamps) = encoded {
+            batch.report_to(audience, timestamps);
+        }
+        state.pacing.note_command();
+        let mut submit_now = batch.is_full();
+        if !submit_now && keeps_device_busy && state.pacing.should_offer(batch.len()) {
+            state.pacing.note_offer(batch.len());
+            submit_now = state.in_flight.is_empty()
+                || self.queue.completed().is_ok_and(|done| done >= state.newest_signal);
+        }
+        state.open = Some(batch);
+        if submit_now {
+            self.submit(state);
+        }
+        encoded.map(|_| ticket)
+    }
+
+    fn open_batch(&self, state: &mut State) -> Result<Box<Batch>> {
+        let mut batch = state.spare.pop().map_or_else(|| Batch::new(&self.queue), Ok)?;
+        if self.has_ended(state.newest) {
+            state.hazards.clear();
+        }
+        state.newest += 1;
+        batch.number = state.newest;
+        Ok(batch)
+    }
+
+    /// Returns the indices of the timestamps around the command, if it is timed.
+    fn encode(
+        &self,
+        state: &mut State,
+        batch: &mut Batch,
+        command: &Command,
+        is_timed: bool,
+    ) -> Result<Option<(usize, usize)>> {
+        if let [step] = &command.steps[..]
+            && !is_timed
+            && self.transfer_directly(state, step)
+        {
+            return Ok(None);
+        }
+        let mut start = None;
+        if is_timed {
+            // Times that overlap would charge one command for another.
+            state.hazards.assume_anything();
+        }
+        for step in &command.steps {
+            batch.encoder.prepare(step, &mut state.hazards)?;
+            if is_timed && start.is_none() {
+                start = batch.encoder.recorder()?.timestamp()?;
+            }
+            if self.queue.is_compute() {
+                step.with_accesses(|accesses| {
+                    accesses.iter().for_each(|a| a.resource.usage().mark(batch.number))
+                });
+            }
+            batch.encoder.encode(step)?;
+            match step {
+                Step::Download { to, extent, .. } => {
+                    state.owed_to_host.push_back((to.layout().span(*extent), batch.number))
+                }
+                Step::Launch(Launch { reaches_everything: true, .. }) => {
+                    state.newest_unbounded = batch.number
+                }
+                _ => {}
+            }
+        }
+        let end = if is_timed { batch.encoder.recorder()?.timestamp()? } else { None };
+        Ok(end.map(|end| (start.unwrap_or(end), end)))
+    }
+
+    /// Mapped memory that the device is not using needs no help from it.
+    fn transfer_directly(&self, state: &State, step: &Step) -> bool {
+        let (from, to, extent) = match step {
+            Step::Upload { from, to, extent } => (Some(*from), to.mapped(), *extent),
+            Step::Download { from, to, extent } => (from.mapped(), Some(*to), *extent),
+            _ => return false,
+        };
+        let (Some(from), Some(to)) = (from, to) else { return false };
+        let is_free = self.has_ended(step.newest_batch().max(state.newest_unbounded))
+            && !state.owes_to_host(&to.layout().span(extent));
+        if is_free {
+            from.copy_to(to, extent);
+        }
+        is_free
+    }
+
+    /// A batch that cannot be submitted still takes its turn, and then fails its commands.
+    fn submit(&self, state: &mut State) {
+        let Some(mut batch) = state.open.take() else { return };
+        let _span = trace::span("submit", "submit");
+        if batch.is_timed() {
+            batch.submitted_at = process::now();
+        }
+        match batch.encoder.submit(&self.queue) {
+            Ok(signal) => state.newest_signal = signal.unwrap_or(state.newest_signal),
+            Err(error) => {
+                // Its barriers are lost with it.
+                state.hazards.admit(&[], true);
+                batch.failure = Some(error);
+            }
+        }
+        batch.signal = state.newest_signal;
+        state.in_flight.push_back(batch);
+        if state.in_flight.len() >= MOST_BATCHES_IN_FLIGHT {
+            self.backlog.store(state.in_flight[0].number, Ordering::Relaxed);
+        }
+    }
+
+    pub fn flush(&self) {
+        self.submit(&mut self.state.lock());
+    }
+
+    /// Holds back a caller who is far ahead of the device. No lock may be held.
+    pub fn throttle(&self) {
+        let ticket = self.backlog.load(Ordering::Relaxed);
+        if !self.has_ended(ticket) {
+            self.wait_quietly(ticket, self.state.lock());
+        }
+    }
+
+    pub fn wait(&self, ticket: u64) {
+        if !self.has_ended(ticket) {
+            let _span = trace::span("wait", "wait");
+            let mut state = self.state.lock();
+            state.pacing.note_wait();
+            self.wait_quietly(ticket, state);
+        }
+    }
+
+    fn wait_quietly(&self, ticket: u64, mut state: MutexGuard<State>) {
+        if ticket == state.newest {
+            self.submit(&mut state);
+        }
+        // A batch that is not in the list is being concluded by another thread, which `retire` waits for.
+        let signal =
+            state.in_flight.iter().find(|batch| batch.number == ticket).map_or(0, |batch| batch.signal);
+        let already_seen = state.in_flight.front().is_none_or(|oldest| oldest.number > ticket);
+        drop(state);
+        let reached = if already_seen { Ok(0) } else { self.queue.wait(signal).map(|()| signal) };
+        self.retire(reached);
+    }
+
+    /// Submits what is open and concludes what has finished, without waiting.
+    pub fn poll(&self) {
+        self.flush();
+        self.retire(self.queue.completed());
+    }
+
+    /// Has the keeper conclude `ticket` as soon as the device is done with it.
+    pub fn hurry(&self, ticket: u64) {
+        let mut state = self.state.lock();
+        if state.hurried < ticket {
+            state.hurried = ticket;
+            self.keeper_wakes.notify_one();
+        }
+    }
+
+    /// Ends the batches that the timeline has passed, or all of them if the device is lost.
+    fn retire(&self, reached: Result<u64>) {
+        let mut ready = Ready::default();
+        let mut ended = SmallVec::<[_; 4]>::new();
+        {
+            let clock = &mut *self.retirement.lock();
+            let is_over =
+                |batch: &mut Box<Batch>| reached.as_ref().map_or(true, |&value| batch.signal <= value);
+            let next = || self.state.lock().in_flight.pop_front_if(is_over);
+            while let Some(mut batch) = next() {
+                if let Err(lost) = &reached {
+                    batch.failure = Some(lost.clone());
+                }
+                batch.conclude(clock, &mut ready);
+                self.state.lock().owed_to_host.retain(|owed| owed.1 > batch.number);
+                self.retired.store(batch.number, Ordering::Release);
+                ended.push(batch);
+            }
+        }
+        ready.run();
+        for mut batch in ended {
+            batch.empty();
+            self.state.lock().spare.push(batch);
+        }
+    }
+
+    fn wake_keeper(self: &Arc<Self>, state: &mut State) -> Result<()> {
+        match state.keeper {
+            Keeper::Awake => return Ok(()),
+            Keeper::Asleep => drop(self.keeper_wakes.notify_one()),
+            Keeper::Unstarted => {
+                let stream = self.clone();
+                process::spawn("vulcl-keeper", move || stream.keep())?;
+            }
+        }
+        state.keeper = Keeper::Awake;
+        Ok(())
+    }
+
+    /// The thread that moves a stream on while the application is not waiting: it submits a batch that was
+    /// left open, and concludes those that have finished. It looks on a timer rather than being woken for each
+    /// batch, since a wake-up would cost every launch more than the launch itself.
+    fn keep(&self) {
+        let (mut seen, mut quiet_ticks) = (0, 0);
+        let mut state = self.state.lock();
+        loop {
+            let is_empty = state.open.is_none() && state.in_flight.is_empty();
+            if is_empty && self.is_lost() {
+                state.keeper = Keeper::Unstarted;
+                return;
+            }
+            if process::is_exiting() || (is_empty && quiet_ticks >= TICKS_BEFORE_SLEEP) {
+                state.keeper = Keeper::Asleep;
+                self.keeper_wakes.wait_while(&mut state, |state| state.keeper == Keeper::Asleep);
+                quiet_ticks = 0;
+            }
+            if is_empty || self.has_ended(state.hurried) {
+                self.keeper_wakes.wait_for(&mut state, TICK);
+            }
+            let is_quiet = std::mem::replace(&mut seen, state.newest) == state.newest;
+            quiet_ticks = if is_quiet { quiet_ticks + 1 } else { 0 };
+            if is_quiet {
+                state.pacing.note_pause();
+            }
+            if is_quiet || (state.hurried == state.newest && state.in_flight.is_empty()) {
+                self.submit(&mut state);
+            }
+            let Some(oldest) = state.in_flight.front().map(|batch| batch.signal) else { continue };
+            let should_block = quiet_ticks > 8 || !self.has_ended(state.hurried);
+            MutexGuard::unlocked(&mut state, || {
+                if should_block {
+                    let _ = self.queue.block(oldest, Duration::from_millis(200));
+                }
+                self.retire(self.queue.completed());
+            });
+        }
+    }
+
+    /// Lets the work in flight end, for as long as an exiting process can be asked to wait.
+    pub fn drain(&self, limit: Duration) {
+        let Some(mut state) = self.state.try_lock_for(limit) else { return };
+        self.submit(&mut state);
+        let (signal, is_empty) = (state.newest_signal, state.in_flight.is_empty());
+        drop(state);
+        if !is_empty && self.queue.block(signal, limit).unwrap_or(false) {
+            self.retire(Ok(signal));
+        }
+    }
+}
+
+impl State {
+    fn owes_to_host(&self, bytes: &Range<u64>) -> bool {
+        self.owed_to_host.iter().any(|(owed, _)| overlap(owed, bytes))
+    }
+}

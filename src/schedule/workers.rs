@@ -1,0 +1,54 @@
+//! Threads that start when there is work for them, and sleep when there is none.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use crate::process;
+
+pub struct Workers {
+    name: &'static str,
+    most: fn() -> usize,
+    state: Mutex<State>,
+    work_arrives: Condvar,
+}
+
+struct State {
+    jobs: VecDeque<Box<dyn FnOnce() + Send>>,
+    threads: usize,
+    idle: usize,
+}
+
+impl Workers {
+    pub const fn new(name: &'static str, most: fn() -> usize) -> Self {
+        let state = Mutex::new(State { jobs: VecDeque::new(), threads: 0, idle: 0 });
+        Self { name, most, state, work_arrives: Condvar::new() }
+    }
+
+    /// Jobs start in the order given. If no thread can be started, the job waits for the next try.
+    pub fn run(&'static self, job: impl FnOnce() + Send + 'static) {
+        let mut state = self.state.lock();
+        state.jobs.push_back(Box::new(job));
+        if state.jobs.len() > state.idle && state.threads < (self.most)() {
+            match process::spawn(self.name, || self.serve()) {
+                Ok(()) => state.threads += 1,
+                Err(error) => log::error!("{error}"),
+            }
+        }
+        self.work_arrives.notify_one();
+    }
+
+    fn serve(&self) {
+        let mut state = self.state.lock();
+        loop {
+            while let Some(job) = state.jobs.pop_front() {
+                // The panic hook has logged it, and the other jobs must still run.
+                let _ = MutexGuard::unlocked(&mut state, || catch_unwind(AssertUnwindSafe(job)));
+            }
+            state.idle += 1;
+            self.work_arrives.wait(&mut state);
+            state.idle -= 1;
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! A physical device, before it is opened.
+
+use ash::{ext, vk};
+use kernel_interface::{FloatControls, Language, SmallStorage, SubGroups, Target};
+use settings::Binding;
+
+use super::features::{Features, Offer};
+use super::instance::NEWEST_API;
+use super::memory_types::MemoryTypes;
+use super::properties::Properties;
+use super::quirks;
+use crate::error::Result;
+
+pub struct Adapter {
+    pub(super) instance: &'static ash::Instance,
+    pub(super) handle: vk::PhysicalDevice,
+    pub(super) offer: Offer,
+    pub(super) features: Features,
+    pub(super) memory: MemoryTypes,
+    pub(super) compute_family: u32,
+    /// A family of copy engines, which run beside kernels.
+    pub(super) transfer_family: Option<u32>,
+    pub(super) timestamp_bits: u32,
+    pub name: String,
+    pub kind: vk::PhysicalDeviceType,
+    pub properties: Properties,
+}
+
+fn on(flag: vk::Bool32) -> bool {
+    flag != vk::FALSE
+}
+
+impl Adapter {
+    pub(super) fn new(instance: &'static ash::Instance, handle: vk::PhysicalDevice) -> Result<Self> {
+        // SAFETY: `handle` belongs to `instance`.
+        let (basic, families, memory) = unsafe {
+            (
+                instance.get_physical_device_properties(handle),
+                instance.get_physical_device_queue_family_properties(handle),
+                instance.get_physical_device_memory_properties(handle),
+            )
+        };
+        let name = basic.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
+        ensure!(basic.api_version >= vk::API_VERSION_1_1, CL_DEVICE_NOT_FOUND, "{name} lacks Vulkan 1.1");
+        let offer = Offer::read(instance, handle, basic.api_version.min(NEWEST_API))?;
+        let features = Features::read(instance, handle, &offer);
+        ensure!(
+            on(features.timeline.timeline_semaphore),
+            CL_DEVICE_NOT_FOUND,
+            "{name} lacks timeline semaphores"
+        );
+        let Some(compute) = families.iter().position(|f| f.queue_flags.contains(vk::QueueFlags::COMPUTE))
+        else {
+            bail!(CL_DEVICE_NOT_FOUND, "{name} has no compute queue");
+        };
+        let only_copies = |f: &vk::QueueFamilyProperties| {
+            f.queue_flags & !(vk::QueueFlags::SPARSE_BINDING | vk::QueueFlags::PROTECTED)
+                == vk::QueueFlags::TRANSFER
+        };
+        Ok(Self {
+            instance,
+            handle,
+            features,
+            memory: MemoryTypes(memory),
+            compute_family: compute as u32,
+            transfer_family: families.iter().position(only_copies).map(|index| index as u32),
+            timestamp_bits: families[compute].timestamp_valid_bits,
+            name,
+            kind: basic.device_type,
+            properties: Properties::read(instance, handle, &offer),
+            offer,
+        })
+    }
+
+    pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
+        &self.properties.core.limits
+    }
+
+    pub fn is_cpu(&self) -> bool {
+        self.kind == vk::PhysicalDeviceType::CPU
+    }
+
+    /// Whether buffers are mapped directly.
+    pub fn is_unified(&self) -> bool {
+        self.kind != vk::PhysicalDeviceType::DISCRETE_GPU
+            && self.memory.is_unified()
+            && !settings::get().staging
+    }
+
+    pub fn heap_bytes(&self) -> u64 {
+        self.memory.device_heap_bytes()
+    }
+
+    pub fn max_buffer_bytes(&self) -> u64 {
+        let allocation = self.properties.allocation.max_memory_allocation_size;
+        match self.properties.buffers.max_buffer_size {
+            0 => allocation,
+            buffer => buffer.min(allocation),
+        }
+    }
+
+    /// Pointers are 64-bit integers to a compiler, so addresses need those too.
+    pub fn has_addresses(&self) -> bool {
+        on(self.features.addresses.buffer_device_address) && on(self.features.core.shader_int64)
+    }
+
+    pub fn has_images(&self) -> bool {
+        on(self.features.core.shader_storage_image_write_without_format)
+    }
+
+    pub fn has_pci_address(&self) -> bool {
+        self.offer.lists(ext::pci_bus_info::NAME)
+    }
+
+    /// None where Vulkan does not tell.
+    pub fn compute_units(&self) -> Option<u32> {
+        let p = &self.properties;
+        let cpu_cores = if self.is_cpu() { crate::process::cores() as u32 } else { 0 };
+        [
+            p.nvidia_cores.shader_sm_count,
+            p.amd_cores.active_compute_unit_count,
+            p.arm_cores.shader_core_count,
+            cpu_cores,
+        ]
+        .into_iter()
+        .find(|&count| count > 0)
+    }
+
+    pub fn format_properties(&self, format: vk::Format) -> vk::FormatProperties {
+        // SAFETY: `handle` belongs to `instance`.
+        unsafe { self.instance.get_physical_device_format_properties(self.handle, format) }
+    }
+
+    /// The size that pipelines must ask for, on a device that would otherwise choose one for each.
+    pub(super) fn pinned_sub_group_size(&self) -> Option<u32> {
+        let control = &self.properties.sub_group_size;
+        let can_pin = on(self.features.sub_group_size.subgroup_size_control)
+            && control.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
+        (can_pin && self.sub_group_size_varies()).then_some(self.properties.sub_groups.subgroup_size)
+    }
+
+    fn sub_group_size_varies(&self) -> bool {
+        self.properties.sub_group_size.min_subgroup_size != self.properties.sub_group_size.max_subgroup_size
+    }
+
+    pub fn max_group_size(&self) -> u32 {
+        let most_sub_groups = self.properties.sub_group_size.max_compute_workgroup_subgroups;
+        let pinned =
+            self.pinned_sub_group_size().map_or(u32::MAX, |size| size.saturating_mul(most_sub_groups));
+        self.limits().max_compute_work_group_invocations.min(pinned)
+    }
+
+    fn sub_groups(&self) -> Option<SubGroups> {
+        use vk::SubgroupFeatureFlags as Ops;
+        let properties = &self.properties.sub_groups;
+        let has = |ops| properties.supported_operations.contains(ops);
+        let usable = properties.supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
+            && has(Ops::BASIC | Ops::VOTE | Ops::ARITHMETIC | Ops::BALLOT)
+            && (!self.sub_group_size_varies() || self.pinned_sub_group_size().is_some());
+        usable.then(|| SubGroups {
+            size: properties.subgroup_size,
+            extended_types: on(self.features.sub_group_types.shader_subgroup_extended_types),
+            shuffle: has(Ops::SHUFFLE),
+            shuffle_relative: has(Ops::SHUFFLE_RELATIVE),
+            clustered: has(Ops::CLUSTERED),
+        })
+    }
+
+    /// What compilers may use. The language is left for the caller to fill in.
+    pub fn target(&self) -> Target {
+        let (f, floats) = (&self.features, &self.properties.floats);
+        let driver = quirks::driver(self.properties.driver.driver_id);
+        let controls = |denorm, nearest, special| FloatControls {
+            denorm_preserve: on(denorm),
+            round_to_nearest_even: on(nearest),
+            signed_zero_inf_nan_preserve: on(special),
+        };
+        let storage = |buffer, uniform, push| SmallStorage {
+            storage_buffer: on(buffer),
+            uniform_buffer: on(uniform),
+            push_constant: on(push),
+        };
+        let double_denormals =
+            on(floats.shader_denorm_preserve_float64) || quirks::keeps_double_denormals(driver);
+        let local = &f.local_layout;
+        Target {
+            spirv_minor: match vk::api_version_minor(self.offer.api_version) {
+                1 => 3,
+                2 => 5,
+                _ => 6,
+            },
+            addresses: self.has_addresses() && settings::get().binding == Binding::Addresses,
+            address_bits: if on(f.core.shader_int64) { 64 } else { 32 },
+            int8: on(f.small_types.shader_int8),
+            int16: on(f.core.shader_int16),
+            int64: on(f.core.shader_int64),
+            int64_atomics: on(f.atomics64.shader_buffer_int64_atomics)
+                && on(f.atomics64.shader_shared_int64_atomics),
+            float16: on(f.small_types.shader_float16).then(|| {
+                controls(
+                    floats.shader_denorm_preserve_float16,
+                    floats.shader_rounding_mode_rte_float16,
+                    floats.shader_signed_zero_inf_nan_preserve_float16,
+                )
+            }),
+            float32: controls(
+                floats.shader_denorm_preserve_float32,
+                floats.shader_rounding_mode_rte_float32,
+                floats.shader_signed_zero_inf_nan_preserve_float32,
+            ),
+            float64: (on(f.core.shader_float64) && on(f.core.shader_int64) && double_denormals).then(|| {
+                controls(
+                    floats.shader_denorm_preserve_float64,
+                    floats.shader_rounding_mode_rte_float64,
+                    floats.shader_signed_zero_inf_nan_preserve_float64,
+                )
+            }),
+            storage8: storage(
+                f.storage8.storage_buffer8_bit_access,
+                f.storage8.uniform_and_storage_buffer8_bit_access,
+                f.storage8.storage_push_constant8,
+            ),
+            storage16: storage(
+                f.storage16.storage_buffer16_bit_access,
+                f.storage16.uniform_and_storage_buffer16_bit_access,
+                f.storage16.storage_push_constant16,
+            ),
+            variable_pointers_storage_buffer: on(f.variable_pointers.variable_pointers_storage_buffer),
+            variable_pointers: on(f.variable_pointers.variable_pointers),
+            scalar_block_layout: on(f.scalar_layout.scalar_block_layout),
+            std430_uniform_layout: on(f.std430_uniforms.uniform_buffer_standard_layout),
+            explicit_local_layout: on(local.workgroup_memory_explicit_layout_scalar_block_layout)
+                && on(local.workgroup_memory_explicit_layout8_bit_access)
+                && on(local.workgroup_memory_explicit_layout16_bit_access),
+            integer_dot_product: on(f.dot_product.shader_integer_dot_product),
+            maximal_reconvergence: on(f.reconvergence.shader_maximal_reconvergence),
+            image_read_without_format: on(f.core.shader_storage_image_read_without_format),
+            sub_groups: self.sub_groups(),
+            max_push_constant_bytes: self.limits().max_push_constants_size.min(256),
+            max_uniform_bytes: self.limits().max_uniform_buffer_range.min(64 << 10),
+            driver,
+            language: Language::default(),
+        }
+    }
+}

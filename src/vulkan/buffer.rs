@@ -1,0 +1,55 @@
+//! A range of device or host memory that commands can use.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::allocator::{Allocation, Purpose};
+use super::{Descriptor, Device, Usage};
+use crate::error::Result;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Residence {
+    /// Where kernels are fastest. Mapped only if the memory is unified.
+    Device,
+    /// Mapped and pinned, for transfers.
+    Host,
+}
+
+pub struct Buffer {
+    pub(super) allocation: Allocation,
+    pub size: u64,
+    pub usage: Usage,
+}
+
+impl Buffer {
+    pub fn new(device: &Arc<Device>, residence: Residence, size: u64) -> Result<Arc<Self>> {
+        let allocation = device.allocate(Purpose::Buffers(residence), size.next_multiple_of(16), 1)?;
+        Ok(Arc::new(Self { allocation, size, usage: Usage::default() }))
+    }
+
+    pub(super) fn handle(&self) -> vk::Buffer {
+        self.allocation.block.buffer
+    }
+
+    /// Where byte `offset` lies in the `VkBuffer`.
+    pub(super) fn at(&self, offset: u64) -> u64 {
+        self.allocation.offset + offset
+    }
+
+    pub fn address(&self) -> u64 {
+        self.allocation.block.address + self.allocation.offset
+    }
+
+    /// The host's address of the first byte.
+    pub fn mapped(&self) -> Option<usize> {
+        let start = self.allocation.block.mapped;
+        (start != 0).then(|| start + self.allocation.offset as usize)
+    }
+
+    /// Shaders without 8-bit storage read whole words, so the range is rounded up, as the allocation was.
+    pub fn descriptor(&self, offset: u64, size: u64) -> Descriptor {
+        let range = size.next_multiple_of(4);
+        Descriptor::Buffer(vk::DescriptorBufferInfo { buffer: self.handle(), offset: self.at(offset), range })
+    }
+}

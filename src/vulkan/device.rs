@@ -1,0 +1,108 @@
+//! An opened device.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, CString};
+use std::sync::Arc;
+
+use ash::{khr, vk};
+use kernel_interface::{Addressing, SamplerState};
+use parking_lot::Mutex;
+
+use super::allocator::Pools;
+use super::{Adapter, Checked, Descriptor, features};
+use crate::error::Result;
+use crate::process;
+
+pub struct Device {
+    pub adapter: &'static Adapter,
+    pub(super) raw: ash::Device,
+    pub(super) timeline: khr::timeline_semaphore::DeviceFn,
+    pub(super) addresses: khr::buffer_device_address::DeviceFn,
+    pub(super) push_descriptors: khr::push_descriptor::Device,
+    pub(super) pools: Mutex<Pools>,
+    /// There are only twenty states, so each is made once and kept.
+    samplers: Mutex<HashMap<SamplerState, vk::Sampler>>,
+}
+
+impl Device {
+    pub fn open(adapter: &'static Adapter) -> Result<Arc<Self>> {
+        let queue =
+            |family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]);
+        let queues: Vec<_> =
+            adapter.transfer_family.into_iter().chain([adapter.compute_family]).map(queue).collect();
+        let extensions: Vec<_> =
+            features::extensions_to_enable(&adapter.offer).into_iter().map(CStr::as_ptr).collect();
+        let mut features = adapter.features;
+        let mut features = features.chain(&adapter.offer);
+        let create = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .push_next(&mut features);
+        // SAFETY: every queue, extension and feature was read from this adapter.
+        let raw = unsafe { adapter.instance.create_device(adapter.handle, &create, None) }
+            .checked("vkCreateDevice")?;
+        let promoted_in_1_2 = |name: &CStr| {
+            let suffix = if adapter.offer.api_version >= vk::API_VERSION_1_2 { "KHR".len() } else { 0 };
+            let name = CString::new(&name.to_bytes()[..name.count_bytes() - suffix]).unwrap_or_default();
+            // SAFETY: `raw` is a live device of this instance.
+            let function = unsafe { adapter.instance.get_device_proc_addr(raw.handle(), name.as_ptr()) };
+            function.map_or(std::ptr::null(), |function| function as *const _)
+        };
+        Ok(Arc::new(Self {
+            adapter,
+            timeline: khr::timeline_semaphore::DeviceFn::load(promoted_in_1_2),
+            addresses: khr::buffer_device_address::DeviceFn::load(promoted_in_1_2),
+            push_descriptors: khr::push_descriptor::Device::new(adapter.instance, &raw),
+            pools: Mutex::default(),
+            samplers: Mutex::default(),
+            raw,
+        }))
+    }
+
+    /// Runs a destructor, unless the process is exiting.
+    pub(super) fn destroy(&self, destroy: impl FnOnce(&ash::Device)) {
+        if !process::is_exiting() {
+            destroy(&self.raw);
+        }
+    }
+
+    pub fn sampler(&self, state: SamplerState) -> Result<Descriptor> {
+        let mut samplers = self.samplers.lock();
+        if let Some(&sampler) = samplers.get(&state) {
+            return Ok(Descriptor::Sampler(sampler));
+        }
+        let filter = if state.linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
+        // OpenCL leaves the repeating modes undefined without normalised coordinates; Vulkan forbids them.
+        let mode = match state.addressing {
+            Addressing::Clamp => vk::SamplerAddressMode::CLAMP_TO_BORDER,
+            Addressing::Repeat if state.normalized => vk::SamplerAddressMode::REPEAT,
+            Addressing::MirroredRepeat if state.normalized => vk::SamplerAddressMode::MIRRORED_REPEAT,
+            _ => vk::SamplerAddressMode::CLAMP_TO_EDGE,
+        };
+        let create = vk::SamplerCreateInfo::default()
+            .mag_filter(filter)
+            .min_filter(filter)
+            .address_mode_u(mode)
+            .address_mode_v(mode)
+            .address_mode_w(mode)
+            .border_color(vk::BorderColor::FLOAT_TRANSPARENT_BLACK)
+            .unnormalized_coordinates(!state.normalized);
+        // SAFETY: `create` meets the rules for unnormalised coordinates: one filter, no mip levels, clamping.
+        let sampler = unsafe { self.raw.create_sampler(&create, None) }.checked("vkCreateSampler")?;
+        samplers.insert(state, sampler);
+        Ok(Descriptor::Sampler(sampler))
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        self.release_spare_memory();
+        // SAFETY: every other object of the device holds an `Arc` to it, so none is left.
+        self.destroy(|raw| unsafe {
+            for &sampler in self.samplers.lock().values() {
+                raw.destroy_sampler(sampler, None);
+            }
+            raw.destroy_device(None);
+        });
+    }
+}

@@ -1,0 +1,198 @@
+//! Images, which stay in the `GENERAL` layout, and the views that kernels use.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use ash::vk;
+use kernel_interface::ImageShape;
+
+use super::allocator::{Allocation, Purpose};
+use super::{Buffer, Checked, Descriptor, Device, Usage};
+use crate::error::Result;
+
+#[derive(Clone, Copy)]
+pub struct ImageSpec {
+    pub shape: ImageShape,
+    /// Never an sRGB format: views add that.
+    pub format: vk::Format,
+    pub texel_bytes: u64,
+    /// In texels. The third is the depth or the number of layers.
+    pub size: [u64; 3],
+}
+
+/// Part of an image, in texels. The third axis is the depth or the layer.
+#[derive(Clone, Copy)]
+pub struct TexelBox {
+    pub origin: [u64; 3],
+    pub size: [u64; 3],
+}
+
+pub struct Image {
+    device: Arc<Device>,
+    pub(super) handle: vk::Image,
+    memory: Option<Allocation>,
+    uses: vk::ImageUsageFlags,
+    pub spec: ImageSpec,
+    pub usage: Usage,
+    /// Whether the change from the `UNDEFINED` layout has been recorded.
+    pub has_layout: AtomicBool,
+}
+
+pub(super) const ALL_LAYERS: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
+    aspect_mask: vk::ImageAspectFlags::COLOR,
+    base_mip_level: 0,
+    level_count: 1,
+    base_array_layer: 0,
+    layer_count: vk::REMAINING_ARRAY_LAYERS,
+};
+
+fn shader_uses(device: &Device, format: vk::Format) -> vk::ImageUsageFlags {
+    let features = device.adapter.format_properties(format).optimal_tiling_features;
+    match features.contains(vk::FormatFeatureFlags::STORAGE_IMAGE) {
+        true => vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::STORAGE,
+        false => vk::ImageUsageFlags::SAMPLED,
+    }
+}
+
+impl ImageSpec {
+    fn image_type(&self) -> vk::ImageType {
+        match self.shape {
+            ImageShape::Line | ImageShape::LineBuffer | ImageShape::LineArray => vk::ImageType::TYPE_1D,
+            ImageShape::Plane | ImageShape::PlaneArray => vk::ImageType::TYPE_2D,
+            ImageShape::Volume => vk::ImageType::TYPE_3D,
+        }
+    }
+
+    /// Vulkan copies directly only between images with as many dimensions.
+    pub fn copies_directly_to(&self, other: &Self) -> bool {
+        self.image_type() == other.image_type()
+    }
+
+    pub(super) fn locate(&self, part: TexelBox) -> (vk::ImageSubresourceLayers, vk::Offset3D, vk::Extent3D) {
+        let ([x, y, z], [width, height, depth]) =
+            (part.origin.map(|n| n as u32), part.size.map(|n| n as u32));
+        let (depths, layers) =
+            if self.shape == ImageShape::Volume { ((z, depth), (0, 1)) } else { ((0, 1), (z, depth)) };
+        (
+            vk::ImageSubresourceLayers::default()
+                .aspect_mask(vk::ImageAspectFlags::COLOR)
+                .base_array_layer(layers.0)
+                .layer_count(layers.1),
+            vk::Offset3D { x: x as i32, y: y as i32, z: depths.0 as i32 },
+            vk::Extent3D { width, height, depth: depths.1 },
+        )
+    }
+}
+
+impl Image {
+    pub fn new(device: &Arc<Device>, spec: ImageSpec) -> Result<Arc<Self>> {
+        let (layers, _, extent) = spec.locate(TexelBox { origin: [0; 3], size: spec.size });
+        let uses = shader_uses(device, spec.format);
+        let has_srgb_twin = matches!(spec.format, vk::Format::R8G8B8A8_UNORM | vk::Format::B8G8R8A8_UNORM);
+        let create = vk::ImageCreateInfo::default()
+            .flags(if has_srgb_twin { vk::ImageCreateFlags::MUTABLE_FORMAT } else { Default::default() })
+            .image_type(spec.image_type())
+            .format(spec.format)
+            .extent(extent)
+            .mip_levels(1)
+            .array_layers(layers.layer_count)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .usage(uses | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST);
+        // SAFETY: the format and the size were checked against the device's limits.
+        let handle = unsafe { device.raw.create_image(&create, None) }.checked("vkCreateImage")?;
+        let (usage, has_layout) = Default::default();
+        let mut image = Self { device: device.clone(), handle, memory: None, uses, spec, usage, has_layout };
+        // SAFETY: the memory is of a type, size and alignment that the new image asks for.
+        unsafe {
+            let needs = device.raw.get_image_memory_requirements(handle);
+            let purpose = Purpose::Images { allowed_types: needs.memory_type_bits };
+            let memory = image.memory.insert(device.allocate(purpose, needs.size, needs.alignment)?);
+            device
+                .raw
+                .bind_image_memory(handle, memory.block.memory, memory.offset)
+                .checked("vkBindImageMemory")?;
+        }
+        Ok(Arc::new(image))
+    }
+}
+
+impl Drop for Image {
+    fn drop(&mut self) {
+        // SAFETY: commands and views keep the image alive while they use it.
+        self.device.destroy(|raw| unsafe { raw.destroy_image(self.handle, None) });
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct ViewFormat {
+    pub format: vk::Format,
+    /// Only sampled images can have one.
+    pub swizzle: Option<[vk::ComponentSwizzle; 4]>,
+}
+
+/// An image or a texel buffer as a kernel sees it.
+pub enum View {
+    Image(Arc<Image>, vk::ImageView),
+    Texels(Arc<Buffer>, vk::BufferView),
+}
+
+impl View {
+    pub fn of_image(image: &Arc<Image>, format: ViewFormat) -> Result<Self> {
+        let view_type = match image.spec.shape {
+            ImageShape::Line | ImageShape::LineBuffer => vk::ImageViewType::TYPE_1D,
+            ImageShape::LineArray => vk::ImageViewType::TYPE_1D_ARRAY,
+            ImageShape::Plane => vk::ImageViewType::TYPE_2D,
+            ImageShape::PlaneArray => vk::ImageViewType::TYPE_2D_ARRAY,
+            ImageShape::Volume => vk::ImageViewType::TYPE_3D,
+        };
+        let uses = match format.swizzle {
+            Some(_) => vk::ImageUsageFlags::SAMPLED,
+            None => image.uses & shader_uses(&image.device, format.format),
+        };
+        let mut uses = vk::ImageViewUsageCreateInfo::default().usage(uses);
+        let [r, g, b, a] = format.swizzle.unwrap_or_default();
+        let create = vk::ImageViewCreateInfo::default()
+            .image(image.handle)
+            .view_type(view_type)
+            .format(format.format)
+            .components(vk::ComponentMapping { r, g, b, a })
+            .subresource_range(ALL_LAYERS)
+            .push_next(&mut uses);
+        // SAFETY: the format is the image's own or its sRGB twin, for which the image is mutable.
+        let view =
+            unsafe { image.device.raw.create_image_view(&create, None) }.checked("vkCreateImageView")?;
+        Ok(Self::Image(image.clone(), view))
+    }
+
+    pub fn of_texels(buffer: &Arc<Buffer>, offset: u64, size: u64, format: vk::Format) -> Result<Self> {
+        let create = vk::BufferViewCreateInfo::default()
+            .buffer(buffer.handle())
+            .format(format)
+            .offset(buffer.at(offset))
+            .range(size);
+        // SAFETY: the range lies in the buffer, at an offset with the device's base alignment.
+        let view = unsafe { buffer.allocation.device.raw.create_buffer_view(&create, None) };
+        Ok(Self::Texels(buffer.clone(), view.checked("vkCreateBufferView")?))
+    }
+
+    pub fn descriptor(&self) -> Descriptor {
+        match self {
+            Self::Image(_, view) => Descriptor::Image(*view),
+            Self::Texels(_, view) => Descriptor::Texels(*view),
+        }
+    }
+}
+
+impl Drop for View {
+    fn drop(&mut self) {
+        // SAFETY: commands keep the view's owner alive while they use it.
+        unsafe {
+            match self {
+                Self::Image(image, view) => image.device.destroy(|raw| raw.destroy_image_view(*view, None)),
+                Self::Texels(buffer, view) => {
+                    buffer.allocation.device.destroy(|raw| raw.destroy_buffer_view(*view, None))
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Loads Vulkan and lists the devices that can carry OpenCL.
+
+use ash::vk;
+
+use super::{Adapter, Checked};
+use crate::error::Result;
+
+/// The newest version whose rules this driver was written against.
+pub(super) const NEWEST_API: u32 = vk::API_VERSION_1_3;
+
+/// Real GPUs first. Without Vulkan the list is empty.
+pub fn adapters() -> Vec<Adapter> {
+    let mut adapters =
+        list().inspect_err(|error| log::warn!("no devices: {}", error.cause())).unwrap_or_default();
+    adapters.sort_by_key(|adapter| match adapter.kind {
+        vk::PhysicalDeviceType::DISCRETE_GPU => 0,
+        vk::PhysicalDeviceType::INTEGRATED_GPU => 1,
+        vk::PhysicalDeviceType::CPU => 3,
+        _ => 2,
+    });
+    adapters
+}
+
+fn list() -> Result<Vec<Adapter>> {
+    // SAFETY: the system's Vulkan loader is trusted, and is leaked so that its functions stay valid.
+    let entry = unsafe { ash::Entry::load() }
+        .map_err(|cause| error!(CL_DEVICE_NOT_FOUND, "the Vulkan loader cannot be opened: {cause}"))?;
+    let entry = Box::leak(Box::new(entry));
+    let application = vk::ApplicationInfo::default().engine_name(c"vulcl").api_version(NEWEST_API);
+    let create = vk::InstanceCreateInfo::default().application_info(&application);
+    // SAFETY: `create` is complete, and the instance is never destroyed.
+    let (instance, handles) = unsafe {
+        let instance =
+            &*Box::leak(Box::new(entry.create_instance(&create, None).checked("vkCreateInstance")?));
+        (instance, instance.enumerate_physical_devices().checked("vkEnumeratePhysicalDevices")?)
+    };
+    let usable =
+        |handle| Adapter::new(instance, handle).inspect_err(|error| log::warn!("{}", error.cause())).ok();
+    Ok(handles.into_iter().filter_map(usable).collect())
+}

@@ -1,0 +1,60 @@
+//! Every Vulkan call. Objects here destroy themselves when dropped; whoever records a command with one keeps
+//! it alive until the command completes.
+
+mod adapter;
+mod allocator;
+mod buffer;
+mod descriptors;
+mod device;
+mod features;
+mod image;
+mod instance;
+mod memory_types;
+mod pipeline;
+mod properties;
+mod queue;
+mod quirks;
+mod recorder;
+mod timestamps;
+mod usage;
+
+pub use adapter::Adapter;
+pub use ash::vk::{ComponentSwizzle, Format, FormatFeatureFlags, PhysicalDeviceType};
+pub use buffer::{Buffer, Residence};
+pub use descriptors::{Descriptor, DescriptorKind};
+pub use device::Device;
+pub use image::{Image, ImageSpec, TexelBox, View, ViewFormat};
+pub use instance::adapters;
+pub use pipeline::{ComputeKernel, Pipeline, Shader};
+pub use queue::Queue;
+pub use recorder::{Recorder, TexelCopy};
+pub use timestamps::DeviceClock;
+pub use usage::Usage;
+
+use ash::vk;
+
+use crate::error::{Error, Result};
+
+/// Turns a Vulkan failure into the OpenCL error for it.
+trait Checked<T> {
+    fn checked(self, call: &str) -> Result<T>;
+}
+
+impl<T> Checked<T> for std::result::Result<T, vk::Result> {
+    fn checked(self, call: &str) -> Result<T> {
+        self.map_err(|result| failure(call, result))
+    }
+}
+
+fn failure(call: &str, result: vk::Result) -> Error {
+    match result {
+        vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
+            error!(CL_OUT_OF_HOST_MEMORY, "{call} ran out of host memory")
+        }
+        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => {
+            error!(CL_OUT_OF_RESOURCES, "{call} ran out of device memory")
+        }
+        vk::Result::ERROR_DEVICE_LOST => error!(CL_OUT_OF_RESOURCES, "{call} found that the device was lost"),
+        other => error!(CL_OUT_OF_RESOURCES, "{call} failed with VK_{other:?}"),
+    }
+}
