@@ -7,7 +7,7 @@ use std::process::Command;
 use kernel_interface::{SmallStorage, Target};
 use toolchain::{Error, Options, Standard, tools};
 
-use crate::Binding;
+use crate::Strategy;
 
 /// The features that change how clang parses, and not only which macros it defines.
 const PARSED_FEATURES: [&str; 5] = [
@@ -61,7 +61,7 @@ pub fn front_end(source: &Path, output: &Path, options: &Options, target: &Targe
 /// LLVM text to SPIR-V. The caller adds the input files.
 ///
 /// No option that relaxes maths is given here: it would reach the built-in functions too.
-pub fn back_end(output: &Path, binding: Binding, generic: bool, target: &Target) -> Result<Command, Error> {
+pub fn back_end(output: &Path, strategy: Strategy, target: &Target) -> Result<Command, Error> {
     let mut command = common(target, output)?;
     command.args([
         "-x",
@@ -71,8 +71,10 @@ pub fn back_end(output: &Path, binding: Binding, generic: bool, target: &Target)
         "-use-native-builtins=fabs,mad",
         "-hack-logical-ptrtoint",
     ]);
-    command.args(generic.then_some(["-cl-std=CL2.0", "-inline-entry-points"]).into_iter().flatten());
-    command.args((binding != Binding::Descriptors).then_some("-physical-storage-buffers"));
+    let binds_flat_addresses = strategy.flat && !strategy.addresses;
+    command.args(strategy.generic.then_some("-cl-std=CL2.0"));
+    command.args((strategy.generic || binds_flat_addresses).then_some("-inline-entry-points"));
+    command.args(strategy.addresses.then_some("-physical-storage-buffers"));
     for (bits, SmallStorage { storage_buffer, .. }) in [(8, target.storage8), (16, target.storage16)] {
         command.args((!storage_buffer).then(|| format!("-no-{bits}bit-storage=ssbo")));
     }

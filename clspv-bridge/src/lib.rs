@@ -16,6 +16,7 @@ mod messages;
 mod prepare;
 mod repair;
 mod spirv;
+mod strategy;
 
 use std::hash::Hash;
 use std::time::Instant;
@@ -24,6 +25,7 @@ use kernel_interface::{Executable, Target};
 pub use language::abilities;
 use prepare::Program;
 use serde::{Deserialize, Serialize};
+use strategy::Strategy;
 use toolchain::process::Limits;
 use toolchain::{Error, ErrorKind, Header, Options, Scratch, tools};
 
@@ -33,16 +35,6 @@ pub struct Unit {
     text: String,
     uniform_groups_only: bool,
     relaxed_math: bool,
-}
-
-/// How kernels reach buffers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Binding {
-    /// By device address, with all address arithmetic done in integers.
-    FlatAddresses,
-    /// By device address, with clspv's own pointers.
-    Addresses,
-    Descriptors,
 }
 
 /// Changes when clspv is replaced. For cache keys.
@@ -80,30 +72,25 @@ pub fn compile(
     Ok((unit, log))
 }
 
-/// Tries each binding that the device has, the best first, all within one time limit.
+/// Tries each strategy that the device has, the best first, all within one time limit.
 pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
     let program = Program::new(units, target)?;
     if program.outline.kernels.is_empty() {
         return Ok(Executable::default());
     }
     let generic = units.iter().any(|unit| unit.text.contains("addrspace(4)"));
-    let bindings = match target.addresses && target.address_bits == 64 {
-        true if generic => &[Binding::Addresses, Binding::Descriptors][..],
-        true => &[Binding::FlatAddresses, Binding::Descriptors],
-        false => &[Binding::Descriptors],
-    };
     let (start, limits) = (Instant::now(), Limits::from_settings());
     let mut failure = Error { kind: ErrorKind::Failed, log: String::new() };
-    for &binding in bindings {
+    for strategy in Strategy::all(generic, target) {
         let time = limits.time.saturating_sub(start.elapsed());
         if time.is_zero() && !failure.log.is_empty() {
             break;
         }
-        match link_with(program.clone(), binding, generic, Limits { time, ..limits }, target) {
+        match link_with(program.clone(), strategy, Limits { time, ..limits }, target) {
             Ok(executable) => return Ok(executable),
             Err(error) if error.kind != ErrorKind::Failed => return Err(error),
             Err(error) => {
-                log::info!("the build with {binding:?} failed: {error}");
+                log::info!("the build with {strategy} failed: {error}");
                 failure.log.extend(Some(error.log).filter(|log| !failure.log.contains(log)));
             }
         }
@@ -113,20 +100,19 @@ pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
 
 fn link_with(
     mut program: Program,
-    binding: Binding,
-    generic: bool,
+    strategy: Strategy,
     limits: Limits,
     target: &Target,
 ) -> Result<Executable, Error> {
-    program.bind(binding)?;
+    program.bind(strategy, target)?;
     let scratch = Scratch::new()?;
     let output = scratch.path("clspv.spv");
-    let mut command = command::back_end(&output, binding, generic, target)?;
+    let mut command = command::back_end(&output, strategy, target)?;
     for (index, module) in program.modules.iter().enumerate() {
         command.arg(scratch.write(format!("unit{index}.ll"), module.to_string().as_bytes())?);
     }
     let (spirv, _) = scratch.produce_within("clspv", command, &output, limits)?;
-    let executable = interface::executable(&spirv, program.outline, binding, target)?;
+    let executable = interface::executable(&spirv, program.outline, strategy, target)?;
     executable
         .shaders
         .iter()

@@ -16,6 +16,9 @@ pub const PURE: &str = "nounwind willreturn speculatable memory(none)";
 /// Such calls stay in order, but loads and stores may pass them.
 pub const IMPURE: &str = "nounwind willreturn memory(inaccessiblemem: readwrite)";
 pub const CONVERGENT: &str = "convergent nounwind willreturn memory(inaccessiblemem: readwrite)";
+/// The program's two buffers of constants: the one that clspv lays out, and the one with flat addresses.
+pub const TYPED_DATA: u32 = 0;
+pub const FLAT_DATA: u32 = 1;
 /// Above all `CLK_*` flags of a sampler.
 pub const SAMPLER_ARGUMENT: u32 = 0x1_0000;
 pub const NO_GROUP_OPERATION: u32 = 0xffff;

@@ -8,6 +8,7 @@ use rspirv::spirv::{Decoration, StorageClass, Word};
 use toolchain::Error;
 
 use super::reflection::{Parameter, Reflection, Slot};
+use crate::marker::TYPED_DATA;
 use crate::spirv::{EntryPoint, Operands, Shader, invalid};
 
 pub struct Descriptors {
@@ -16,8 +17,8 @@ pub struct Descriptors {
     bindings: BTreeMap<Slot, u32>,
     /// The resources that clspv does not know of. Their bindings follow its own, in this order.
     added: Vec<Resource>,
-    /// Their variables, by position in `added`, type and decoration.
-    variables: HashMap<(usize, Word, Option<Decoration>), Word>,
+    /// Their variables, by position in `added`, type and decorations.
+    variables: HashMap<(usize, Word, &'static [Decoration]), Word>,
 }
 
 impl Descriptors {
@@ -50,16 +51,16 @@ impl Descriptors {
         resource: Resource,
         class: StorageClass,
         ty: Word,
-        decoration: Option<Decoration>,
+        decorations: &'static [Decoration],
     ) -> Word {
         let position = self.added.iter().position(|&known| known == resource).unwrap_or_else(|| {
             self.added.push(resource);
             self.added.len() - 1
         });
-        *self.variables.entry((position, ty, decoration)).or_insert_with(|| {
+        *self.variables.entry((position, ty, decorations)).or_insert_with(|| {
             let variable = shader.add_variable(class, ty);
             shader.bind(variable, (self.bindings.len() + position) as u32);
-            decoration.into_iter().for_each(|decoration| shader.decorate(variable, decoration, None));
+            decorations.iter().for_each(|&decoration| shader.decorate(variable, decoration, None));
             variable
         })
     }
@@ -97,7 +98,7 @@ impl Descriptors {
 
 fn resource(slot: Slot, reflection: &Reflection, parameters: &[(u32, Parameter)]) -> Option<Resource> {
     if reflection.constants.as_ref().is_some_and(|(_, at)| *at == Some(slot)) {
-        return Some(Resource::Data { data: 0 });
+        return Some(Resource::Data { data: TYPED_DATA });
     }
     parameters.iter().find_map(|&(argument, parameter)| {
         matches!(parameter, Parameter::Buffer(at) if at == slot).then_some(Resource::Buffer { argument })

@@ -198,9 +198,13 @@ impl Writer<'_> {
         let ty = self.shader.intern(Op::TypeImage, None, operands.concat());
         let resource =
             if sampled { Resource::SampledImage { argument } } else { Resource::StorageImage { argument } };
-        let decoration = (access == ImageAccess::WriteOnly).then_some(Decoration::NonReadable);
+        let decorations: &[_] = match access {
+            ImageAccess::ReadOnly => &[],
+            ImageAccess::WriteOnly => &[Decoration::NonReadable],
+            ImageAccess::ReadWrite => &[Decoration::Aliased, Decoration::Coherent],
+        };
         let variable =
-            self.descriptors.variable(self.shader, resource, StorageClass::UniformConstant, ty, decoration);
+            self.descriptors.variable(self.shader, resource, StorageClass::UniformConstant, ty, decorations);
         (ty, self.emit(Op::Load, ty, ids([variable])))
     }
 
@@ -219,7 +223,7 @@ impl Writer<'_> {
         };
         let ty = self.shader.intern(Op::TypeSampler, None, Vec::new());
         let variable =
-            self.descriptors.variable(self.shader, resource, StorageClass::UniformConstant, ty, None);
+            self.descriptors.variable(self.shader, resource, StorageClass::UniformConstant, ty, &[]);
         Some(self.emit(Op::Load, ty, ids([variable])))
     }
 }

@@ -12,7 +12,7 @@ use rspirv::dr::Instruction;
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 use toolchain::Error;
 
-use crate::marker::{Input, InputKind};
+use crate::marker::{FLAT_DATA, Input, InputKind, TYPED_DATA};
 use crate::spirv::{EntryPoint, Operands, Shader, ids, invalid};
 
 /// An input and its width in bits.
@@ -165,7 +165,7 @@ fn supplied_bytes(input: Input, bits: u32, kernel: &Kernel) -> Option<u32> {
         (InputKind::BufferAddress | InputKind::BufferIsNull, Some(Global { .. } | Constant)) => true,
         (InputKind::ImageChannelOrder | InputKind::ImageChannelType, Some(Image { .. })) => true,
         (InputKind::SamplerFlags, Some(Sampler)) => true,
-        (InputKind::DataAddress, _) => input.index == 0,
+        (InputKind::DataAddress, _) => [TYPED_DATA, FLAT_DATA].contains(&input.index),
         _ => matches!(input.source(), Source::Range(_)) && input.index < 3,
     };
     exists.then_some(bits / 8)

@@ -46,6 +46,10 @@ impl Sizes {
         }
     }
 
+    pub fn of(&self, ty: Word) -> Option<u32> {
+        self.0.get(&ty)?.0.try_into().ok()
+    }
+
     /// The bytes of the variables of one storage class that an entry point reaches.
     pub fn declared(&self, shader: &Shader, entry: &EntryPoint, class: StorageClass) -> u32 {
         let inside = shader.reached_code(entry).filter(|instruction| instruction.op() == Op::Variable);

@@ -1,5 +1,6 @@
 //! Turns clspv's SPIR-V and its reflection into an executable.
 
+mod buffers;
 mod descriptors;
 mod images;
 mod inputs;
@@ -21,29 +22,34 @@ use rspirv::spirv::{Decoration, StorageClass, Word};
 use toolchain::Error;
 use usage::{Flow, Origin};
 
+use crate::marker::TYPED_DATA;
 use crate::spirv::{EntryPoint, Shader, invalid};
-use crate::{Binding, prepare, repair};
+use crate::{Strategy, prepare, repair};
 
 /// `outline` holds what the source says. The result is not validated yet.
 pub fn executable(
     spirv: &[u8],
     outline: Executable,
-    binding: Binding,
+    strategy: Strategy,
     target: &Target,
 ) -> Result<Executable, Error> {
     let (mut shader, notes) = Shader::parse(spirv)?;
     let reflection = Reflection::read(&shader, &notes)?;
-    let Executable { mut kernels, printf_strings, .. } = outline;
+    let Executable { mut kernels, printf_strings, mut data, .. } = outline;
     repair::code(&mut shader, target);
     let entries = entry_points_of(&shader, &kernels)?;
     let mut descriptors = Descriptors::renumber(&mut shader);
     images::expand(&mut shader, &mut descriptors)?;
     printf::expand(&mut shader, &mut descriptors);
+    if strategy.flat && !strategy.addresses {
+        buffers::bind(&mut shader, &mut descriptors, target)?;
+        data.iter_mut().for_each(|data| buffers::settle_pointers(data, target));
+    }
 
     let (flow, sizes) = (Flow::new(&shader), Sizes::new(&shader));
     let mut may_alias = BTreeSet::new();
     for (entry, kernel) in entries.iter().zip(&mut kernels) {
-        let parameters = parameters_of(kernel, &reflection, binding)?;
+        let parameters = parameters_of(kernel, &reflection, strategy)?;
         let resources = descriptors.describe(&shader, entry, &reflection, &parameters, kernel)?;
         note_usage(kernel, &flow, entry, &resources);
         may_alias.extend(aliasing_buffers(kernel, &resources));
@@ -52,6 +58,8 @@ pub fn executable(
         kernel.local_bytes = sizes.declared(&shader, entry, StorageClass::Workgroup);
         kernel.private_bytes = sizes.declared(&shader, entry, StorageClass::Function);
     }
+    let aliased = shader.decorated(Decoration::Aliased);
+    may_alias.retain(|variable| !aliased.contains_key(variable));
     may_alias.into_iter().for_each(|variable| shader.decorate(variable, Decoration::Aliased, None));
 
     let mut inputs = Inputs::new(&mut shader, &entries, descriptors.first_free_binding(), target);
@@ -61,13 +69,37 @@ pub fn executable(
         .try_for_each(|(entry, kernel)| inputs.place(&mut shader, entry, kernel))?;
     repair::declarations(&mut shader, target)?;
 
-    let data = reflection.constants.map(|(initial, _)| ProgramData { initial, ..ProgramData::default() });
-    Ok(Executable {
-        shaders: vec![shader.assemble()],
-        kernels,
-        data: data.into_iter().collect(),
-        printf_strings,
-    })
+    let typed = reflection.constants.map(|(initial, _)| initial).unwrap_or_default();
+    data.insert(TYPED_DATA as usize, ProgramData { initial: typed, ..ProgramData::default() });
+    let data = used_data(data, &mut kernels);
+    Ok(Executable { shaders: vec![shader.assemble()], kernels, data, printf_strings })
+}
+
+/// Drops the data that no kernel reaches, and renumbers the rest.
+fn used_data(mut all: Vec<ProgramData>, kernels: &mut [Kernel]) -> Vec<ProgramData> {
+    let mut used = Vec::new();
+    for kernel in kernels {
+        let bound = kernel.descriptors.iter_mut().filter_map(|descriptor| match &mut descriptor.resource {
+            Resource::Data { data } => Some(data),
+            _ => None,
+        });
+        let addressed = kernel.values.iter_mut().filter_map(|value| match &mut value.source {
+            Source::DataAddress { data } => Some(data),
+            _ => None,
+        });
+        for index in bound.chain(addressed) {
+            used.extend(Some(*index).filter(|index| !used.contains(index)));
+            *index = used.iter().take_while(|&known| known != index).count() as u32;
+        }
+    }
+    let take = |(new, old): (u32, u32)| {
+        let mut data = all.get_mut(old as usize).map(std::mem::take).unwrap_or_default();
+        data.pointers.iter_mut().for_each(|pointer| pointer.data = new);
+        // Vulkan has no empty buffer.
+        data.initial.resize(data.initial.len().max(1).next_multiple_of(4), 0);
+        data
+    };
+    (0..).zip(used).map(take).collect()
 }
 
 fn entry_points_of(shader: &Shader, kernels: &[Kernel]) -> Result<Vec<EntryPoint>, Error> {
@@ -83,11 +115,11 @@ fn entry_points_of(shader: &Shader, kernels: &[Kernel]) -> Result<Vec<EntryPoint
 fn parameters_of(
     kernel: &Kernel,
     reflection: &Reflection,
-    binding: Binding,
+    strategy: Strategy,
 ) -> Result<Vec<(u32, Parameter)>, Error> {
     let kept = (0..)
         .zip(&kernel.arguments)
-        .filter(|(_, argument)| prepare::stays_a_parameter(argument.kind, binding));
+        .filter(|(_, argument)| prepare::stays_a_parameter(argument.kind, strategy));
     let kept: Vec<u32> = kept.map(|(index, _)| index).collect();
     let parameters = reflection.parameters.get(&kernel.name).into_iter().flatten();
     let parameters =

@@ -1,6 +1,6 @@
 use kernel_interface::Resource;
 use rspirv::dr::Instruction;
-use rspirv::spirv::{Decoration, Op, Scope, StorageClass, Word};
+use rspirv::spirv::{Op, Scope, StorageClass};
 
 use super::descriptors::Descriptors;
 use crate::marker::Marker;
@@ -16,9 +16,10 @@ pub fn expand(shader: &mut Shader, descriptors: &mut Descriptors) {
                 Some((Marker::PrintfStore, &[index, word])) => (Some(index), word),
                 _ => return,
             };
-        let block = *block.get_or_insert_with(|| block_of_words(shader));
-        let buffer = descriptors.variable(shader, Resource::Printf, StorageClass::StorageBuffer, block, None);
         let (word, zero) = (shader.uint(32), shader.constant(0));
+        let block = *block.get_or_insert_with(|| shader.add_array_block(word, 4));
+        let buffer = descriptors.variable(shader, Resource::Printf, StorageClass::StorageBuffer, block, &[]);
+
         let pointer = shader.pointer(StorageClass::StorageBuffer, word);
         let pointer =
             shader.emit(before, Op::AccessChain, pointer, ids([buffer, zero, index.unwrap_or(zero)]));
@@ -30,11 +31,4 @@ pub fn expand(shader: &mut Shader, descriptors: &mut Descriptors) {
             ),
         }
     });
-}
-
-fn block_of_words(shader: &mut Shader) -> Word {
-    let word = shader.uint(32);
-    let array = shader.add_global(Op::TypeRuntimeArray, None, ids([word]));
-    shader.decorate(array, Decoration::ArrayStride, Some(4));
-    shader.add_block(&[(array, 0)])
 }

@@ -76,6 +76,16 @@ impl Code {
         self.cast(if matches!(ty, Type::Pointer(_)) { "inttoptr" } else { "bitcast" }, bits, ty)
     }
 
+    /// One integer from integers of one width, the lowest first.
+    pub fn join(&mut self, pieces: &[Value], bits: u32) -> Value {
+        (0..).zip(pieces).fold(Value::int(bits, 0), |whole, (index, piece)| {
+            let width = if let Type::Int(width) = piece.ty { width } else { 0 };
+            let piece = self.resize(piece, bits);
+            let piece = self.binary("shl", &piece, index * width);
+            self.binary("or", &whole, piece.text)
+        })
+    }
+
     pub fn lanes_of(&mut self, value: &Value) -> Vec<Value> {
         let Type::Vector(count, element) = &value.ty else { return vec![value.clone()] };
         (0..*count)
@@ -94,23 +104,23 @@ impl Code {
         })
     }
 
-    /// Starts a loop that runs at least once, and returns its 64-bit index.
+    /// Starts a loop that runs at least once, and returns its index.
     ///
     /// This cuts the block in two, so it must not be one that a `phi` names.
-    pub fn start_loop(&mut self) -> Value {
+    pub fn start_loop(&mut self, ty: &Type) -> Value {
         let index = self.fresh();
         let label = &index[1..];
         self.line(format_args!(
             "br label {index}.before\n{label}.before:\nbr label {index}.body\n{label}.body:"
         ));
-        self.line(format_args!("{index} = phi i64 [ 0, {index}.before ], [ {index}.next, {index}.body ]"));
-        Value::int(64, index)
+        self.line(format_args!("{index} = phi {ty} [ 0, {index}.before ], [ {index}.next, {index}.body ]"));
+        Value::new(ty, index)
     }
 
     pub fn end_loop(&mut self, index: &Value, count: u64) {
         let (name, label) = (&index.text, &index.text[1..]);
         self.line(format_args!("{name}.next = add {index}, 1"));
-        let more = self.compare("icmp ult", &Value::int(64, format_args!("{name}.next")), count);
+        let more = self.compare("icmp ult", &Value::new(&index.ty, format_args!("{name}.next")), count);
         self.line(format_args!("br {more}, label {name}.body, label {name}.after\n{label}.after:"));
     }
 

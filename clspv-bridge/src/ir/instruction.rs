@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Type, syntax};
+use super::{Type, Types, syntax};
 
 /// A value with its type, such as `i32 %x`.
 #[derive(Clone, Debug, PartialEq)]
@@ -99,10 +99,39 @@ impl Gep {
         })
     }
 
+    pub fn walk(&self, types: &Types) -> Option<Walk> {
+        let mut walk = Walk { pointee: self.source.clone(), offset: 0, scaled: Vec::new() };
+        for (position, index) in self.indices.iter().enumerate() {
+            match types.resolve(&walk.pointee) {
+                _ if position == 0 => {}
+                Type::Array(_, element) | Type::Vector(_, element) => walk.pointee = (**element).clone(),
+                fields => {
+                    let (field, offset) = types.field(fields, index.text.parse().ok()?)?;
+                    walk.offset = walk.offset.wrapping_add_unsigned(offset);
+                    walk.pointee = field.clone();
+                    continue;
+                }
+            }
+            let stride = types.size(&walk.pointee)? as i64;
+            match index.text.parse::<i64>() {
+                Ok(index) => walk.offset = walk.offset.wrapping_add(index.wrapping_mul(stride)),
+                Err(_) => walk.scaled.push((index.clone(), stride)),
+            }
+        }
+        Some(walk)
+    }
+
     /// The constant expression that starts `text`, and what follows it.
     pub fn parse_constant(text: &str) -> Option<(Self, &str)> {
         let text = text.strip_prefix("getelementptr")?;
         let (operands, rest) = syntax::bracketed(&text[text.find('(')?..])?;
         Some((Self::parse(operands)?, rest))
     }
+}
+
+/// Where a `getelementptr` leads: `offset`, plus each index times its stride.
+pub struct Walk {
+    pub pointee: Type,
+    pub offset: i64,
+    pub scaled: Vec<(Value, i64)>,
 }

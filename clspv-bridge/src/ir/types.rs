@@ -1,6 +1,6 @@
 //! LLVM's types, laid out as OpenCL C lays them out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use super::syntax;
@@ -198,6 +198,21 @@ impl Types {
             align = align.max(field_align);
         }
         Some((offsets, Layout { size: end.checked_next_multiple_of(align)?, align }))
+    }
+
+    /// Whether `ty` or any part of it passes `test`.
+    pub fn contains(&self, ty: &Type, test: &dyn Fn(&Type) -> bool) -> bool {
+        let (mut pending, mut seen) = (vec![ty], HashSet::new());
+        while let Some(ty) = pending.pop() {
+            match self.resolve(ty) {
+                _ if test(ty) => return true,
+                _ if !seen.insert(ty) => {}
+                Type::Array(_, element) => pending.push(element),
+                Type::Struct { fields, .. } => pending.extend(fields),
+                _ => {}
+            }
+        }
+        false
     }
 
     /// The type and offset of a struct's field.

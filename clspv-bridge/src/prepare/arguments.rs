@@ -6,34 +6,40 @@ use kernel_interface::ArgumentKind;
 use toolchain::Error;
 
 use super::signatures::by_value_type;
-use crate::Binding;
+use crate::Strategy;
 use crate::ir::{Code, Function, Module, Space, Type, Types, Value, syntax, unreadable};
 use crate::marker::{Input, InputKind};
 
 /// Whether clspv still sees an argument of this kind as a parameter.
-pub fn stays_a_parameter(kind: ArgumentKind, binding: Binding) -> bool {
+pub fn stays_a_parameter(kind: ArgumentKind, strategy: Strategy) -> bool {
     match kind {
-        ArgumentKind::Global { .. } | ArgumentKind::Constant => binding == Binding::Descriptors,
+        ArgumentKind::Global { .. } | ArgumentKind::Constant => strategy.keeps_buffer_parameters(),
         ArgumentKind::Local => true,
         ArgumentKind::Value { .. } | ArgumentKind::Image { .. } | ArgumentKind::Sampler => false,
     }
 }
 
-pub fn run(module: &mut Module, binding: Binding) -> Result<(), Error> {
+pub fn run(module: &mut Module, strategy: Strategy) -> Result<(), Error> {
     module.edit(|module, code| {
         for function in &mut module.functions {
             // What the metadata says has been read. Without it the local size is always a specialisation
             // constant, as partial groups need.
             function.trail.truncate(function.trail.find(" !").unwrap_or(function.trail.len()));
+            // Passing a local pointer takes variable pointers, which NVIDIA's driver gets wrong beside addresses.
+            let takes_local =
+                function.parameters.iter().any(|parameter| parameter.starts_with("ptr addrspace(3)"));
+            if takes_local && !function.is_kernel() && !function.body.is_empty() {
+                function.always_inline();
+            }
             if function.is_kernel() {
-                rewrite(function, &module.types, binding, code).ok_or_else(|| unreadable(&function.name))?;
+                rewrite(function, &module.types, strategy, code).ok_or_else(|| unreadable(&function.name))?;
             }
         }
         Ok(())
     })
 }
 
-fn rewrite(kernel: &mut Function, types: &Types, binding: Binding, code: &mut Code) -> Option<()> {
+fn rewrite(kernel: &mut Function, types: &Types, strategy: Strategy, code: &mut Code) -> Option<()> {
     for (index, parameter) in (0..).zip(std::mem::take(&mut kernel.parameters)) {
         let Value { ty, text: name } = Value::parse(&parameter)?;
         if let Some(aggregate) = by_value_type(&parameter) {
@@ -46,11 +52,11 @@ fn rewrite(kernel: &mut Function, types: &Types, binding: Binding, code: &mut Co
                 let align = 1u64 << (align | leaf.offset).trailing_zeros();
                 code.line(format_args!("store {value}, {place}, align {align}"));
             }
-        } else if ty.is_buffer_pointer() && binding != Binding::Descriptors {
-            let address = InputKind::BufferAddress.of(index).read(code, 64);
+        } else if ty.is_buffer_pointer() && !strategy.keeps_buffer_parameters() {
+            let address = InputKind::BufferAddress.of(index).read(code, types.pointer_bytes as u32 * 8);
             code.line(format_args!("{name} = inttoptr {address} to {ty}"));
         } else if matches!(ty, Type::Pointer(_)) {
-            if ty == Type::Pointer(Space::Local) && binding != Binding::Descriptors {
+            if ty == Type::Pointer(Space::Local) && strategy.addresses {
                 // With addresses clspv crashes on a parameter whose type it cannot infer, such as an unused one.
                 // It takes the other side of this dead choice as a last resort.
                 let word = code.value(&ty, format_args!("getelementptr i32, {ty} null, i32 1"));

@@ -18,7 +18,7 @@ use kernel_interface::{Executable, Target};
 use toolchain::Error;
 
 use crate::ir::Module;
-use crate::{Binding, Unit, library};
+use crate::{Strategy, Unit, library};
 
 /// The units of one program, and what their source says about its kernels.
 #[derive(Clone)]
@@ -31,7 +31,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Does what is the same in every binding.
+    /// Does what is the same in every strategy.
     pub fn new(units: &[&Unit], target: &Target) -> Result<Self, Error> {
         let (mut modules, mut outline) = (Vec::new(), Executable::default());
         for unit in units {
@@ -53,14 +53,12 @@ impl Program {
         Ok(Self { modules, outline, defined })
     }
 
-    pub fn bind(&mut self, binding: Binding) -> Result<(), Error> {
-        for module in &mut self.modules {
-            arguments::run(module, binding)?;
-            if binding == Binding::FlatAddresses {
-                flat::run(module, &self.defined)?;
-            }
-            module.drop_unused();
+    pub fn bind(&mut self, strategy: Strategy, target: &Target) -> Result<(), Error> {
+        self.modules.iter_mut().try_for_each(|module| arguments::run(module, strategy))?;
+        if strategy.flat {
+            self.outline.data.push(flat::run(&mut self.modules, &self.defined, strategy, target)?);
         }
+        self.modules.iter_mut().for_each(Module::drop_unused);
         Ok(())
     }
 }

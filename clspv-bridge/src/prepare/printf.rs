@@ -111,14 +111,8 @@ fn words(code: &mut Code, types: &Types, value: &Value) -> Option<Vec<Value>> {
             lanes.iter().flat_map(|lane| [lane.clone(), code.binary("lshr", lane, 32)]).collect::<Vec<_>>();
         return Some(halves.iter().map(|half| code.resize(half, 32)).collect());
     }
-    let pack = |lanes: &[Value]| {
-        (0..).zip(lanes).fold(Value::int(32, 0), |word, (index, lane)| {
-            let lane = code.resize(lane, 32);
-            let lane = code.binary("shl", &lane, index * bits);
-            code.binary("or", &word, lane.text)
-        })
-    };
-    Some(lanes.chunks(32usize.checked_div(bits as usize).filter(|&count| count > 0)?).map(pack).collect())
+    let per_word = 32usize.checked_div(bits as usize).filter(|&count| count > 0)?;
+    Some(lanes.chunks(per_word).map(|lanes| code.join(lanes, 32)).collect())
 }
 
 /// The body of the function that stores a record if all of it fits.

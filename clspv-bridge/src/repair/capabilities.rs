@@ -20,7 +20,7 @@ pub fn add_for_atomics(shader: &mut Shader) {
 /// and NVIDIA's driver 580 then computes wrong values in local memory.
 pub fn trim_variable_pointers(shader: &mut Shader) {
     let types = shader.value_types();
-    let mut classes = Vec::new();
+    let (mut needs_all, mut needs_buffers) = (false, false);
     for instruction in shader.module.all_inst_iter() {
         let ty = match instruction.op() {
             Op::Select
@@ -37,15 +37,23 @@ pub fn trim_variable_pointers(shader: &mut Shader) {
             Op::Variable => instruction.result_type.and_then(|ty| Some(shader.pointee(ty)?.1)),
             _ => None,
         };
-        classes.extend(ty.and_then(|ty| shader.pointee(ty)).map(|(class, _)| class));
+        let class = ty.and_then(|ty| shader.pointee(ty)).map(|(class, _)| class);
+        // The lesser capability keeps each pointer inside one buffer.
+        let chooses = matches!(instruction.op(), Op::Select | Op::Phi);
+        needs_all |=
+            class == Some(StorageClass::Workgroup) || (chooses && class == Some(StorageClass::StorageBuffer));
+        needs_buffers |= class == Some(StorageClass::StorageBuffer);
     }
     let both = [Capability::VariablePointers, Capability::VariablePointersStorageBuffer].map(Into::into);
     shader.module.capabilities.retain(|declared| !declared.operands.iter().any(|it| both.contains(it)));
-    if classes.contains(&StorageClass::Workgroup) {
-        shader.require(Capability::VariablePointers, None);
-    } else if classes.contains(&StorageClass::StorageBuffer) {
-        shader.require(Capability::VariablePointersStorageBuffer, None);
-    }
+    let needed = [
+        (needs_all, Capability::VariablePointers),
+        (needs_buffers, Capability::VariablePointersStorageBuffer),
+    ];
+    needed
+        .into_iter()
+        .filter(|&(needed, _)| needed)
+        .for_each(|(_, capability)| shader.require(capability, None));
 }
 
 /// Refuses a module that needs more than the device has.

@@ -1,6 +1,6 @@
 use rspirv::spirv::{Op, StorageClass};
 
-use crate::marker::InputKind;
+use crate::marker::{InputKind, TYPED_DATA};
 use crate::spirv::{Operands, Shader};
 
 /// The address of the program's constants is all that clspv still keeps in push constants of its own. It
@@ -19,8 +19,10 @@ pub fn read_as_input(shader: &mut Shader) {
         }
         match instruction.op() {
             Op::Load if instruction.result_type.and_then(|ty| shader.int_bits(ty)) == Some(64) => {
-                instruction
-                    .turn_into(Op::CompositeConstruct, shader.input_operands(InputKind::DataAddress.of(0)));
+                instruction.turn_into(
+                    Op::CompositeConstruct,
+                    shader.input_operands(InputKind::DataAddress.of(TYPED_DATA)),
+                );
             }
             Op::AccessChain => {
                 instruction.result_type = Some(shader.uint(32));

@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod constants_address;
+mod float_atomics;
 mod floats;
 mod indices;
 mod interfaces;
@@ -19,6 +20,7 @@ pub fn code(shader: &mut Shader, target: &Target) {
     volatile::restore(shader);
     constants_address::read_as_input(shader);
     indices::narrow(shader);
+    float_atomics::retype_variables(shader);
     floats::keep_fma_whole(shader);
 }
 

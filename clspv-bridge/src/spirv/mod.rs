@@ -137,6 +137,16 @@ impl Shader {
         self.intern(Op::Constant, Some(ty), vec![value.into()])
     }
 
+    /// An integer of 32 or 64 bits.
+    pub fn wide_constant(&mut self, bits: u32, value: u64) -> Word {
+        let ty = self.uint(bits);
+        self.intern(
+            Op::Constant,
+            Some(ty),
+            vec![if bits == 64 { value.into() } else { (value as u32).into() }],
+        )
+    }
+
     pub fn pointer(&mut self, class: StorageClass, pointee: Word) -> Word {
         self.intern(Op::TypePointer, None, vec![class.into(), Operand::IdRef(pointee)])
     }
@@ -144,6 +154,18 @@ impl Shader {
     pub fn add_variable(&mut self, class: StorageClass, pointee: Word) -> Word {
         let pointer = self.pointer(class, pointee);
         self.add_global(Op::Variable, Some(pointer), vec![class.into()])
+    }
+
+    /// The variable moves to the end, after its new type, and an unused value fills its old place.
+    pub fn retype_variable(&mut self, variable: Word, ty: Word) {
+        let (word, spare) = (self.uint(32), self.fresh());
+        let globals = &mut self.module.types_global_values;
+        let Some(position) = self.positions.insert(variable, globals.len()) else { return };
+        let old = std::mem::replace(
+            &mut globals[position],
+            Instruction::new(Op::Undef, Some(word), Some(spare), Vec::new()),
+        );
+        globals.push(Instruction { result_type: Some(ty), ..old });
     }
 
     /// Appends an instruction with a result to `code`.
@@ -214,6 +236,13 @@ impl Shader {
             self.module.annotations.push(Instruction::new(Op::MemberDecorate, None, None, note));
         }
         block
+    }
+
+    /// A new block that is one array of unknown length.
+    pub fn add_array_block(&mut self, element: Word, stride: u32) -> Word {
+        let array = self.add_global(Op::TypeRuntimeArray, None, ids([element]));
+        self.decorate(array, Decoration::ArrayStride, Some(stride));
+        self.add_block(&[(array, 0)])
     }
 
     /// Each id that has `decoration`, with its number, or zero if it takes none.

@@ -19,18 +19,18 @@ impl Flattener<'_> {
         match call.values()?.as_slice() {
             [offset, pointer] if is_vector("vload") && pointer.ty.is_buffer_pointer() => {
                 let ty = first_type(call.lead)?.0;
-                let value = self.vector_access(&ty, offset, pointer)?.load(self.code, self.types, &ty)?;
+                let value = self.vector_access(&ty, offset, pointer)?.load(self.code, self.memory, &ty)?;
                 self.code.bind(result?, &value);
                 Some(())
             }
             [value, offset, pointer] if is_vector("vstore") && pointer.ty.is_buffer_pointer() => {
-                self.vector_access(&value.ty, offset, pointer)?.store(self.code, self.types, value)
+                self.vector_access(&value.ty, offset, pointer)?.store(self.code, self.memory, value)
             }
             [_, _] if name == "prefetch" => Some(()),
             [to, from, ..]
                 if name.starts_with("@llvm.memcpy")
                     && !to.ty.is_buffer_pointer()
-                    && from.text.starts_with('@') =>
+                    && self.globals.contains_key(&from.text) =>
             {
                 // An initialiser, which the optimiser folds best as it is.
                 self.code.line(line);
@@ -45,7 +45,7 @@ impl Flattener<'_> {
 
     fn vector_access(&mut self, ty: &Type, offset: &Value, pointer: &Value) -> Option<Access> {
         let (lanes, lane) = ty.lanes();
-        let (base, lane_bytes) = (self.address(pointer)?, self.types.size(lane)?);
+        let (base, lane_bytes) = (self.address(pointer)?, self.memory.types.size(lane)?);
         let offset = self.code.binary("mul", offset, lanes * lane_bytes);
         Some(Access::new(self.code.binary("add", &base, offset.text), &pointer.ty, lane_bytes))
     }
@@ -55,8 +55,11 @@ impl Flattener<'_> {
         for argument in &call.arguments {
             let value = Value::parse(argument)?;
             arguments.push(match value.ty.is_buffer_pointer() {
-                true => pointer_for(self.code, &value.ty, &self.address(&value)?, call.callee).to_string(),
-                false => self.retype(argument)?,
+                true => self
+                    .address(&value)
+                    .map(|address| pointer_for(self.code, &value.ty, &address, call.callee))?
+                    .to_string(),
+                false => self.retype(argument),
             });
         }
         let assignment = result.map(|name| format!("{name} = ")).unwrap_or_default();
@@ -70,18 +73,23 @@ impl Flattener<'_> {
         let (to, from) = (self.side(to)?, self.side(from)?);
         // A variable on either side is copied member by member, so that clspv sees no cast.
         let variable = [&to, &from].into_iter().filter(|side| side.access.is_none()).find_map(|side| {
-            self.typed(&side.value).map(|typed| typed.pointee).filter(|ty| self.types.size(ty) == Some(bytes))
+            self.typed(&side.value)
+                .map(|typed| typed.pointee)
+                .filter(|ty| self.memory.types.size(ty) == Some(bytes))
         });
         let align = [&to, &from].iter().filter_map(|side| Some(side.access.as_ref()?.align)).min()?;
         let width = 1u64 << (align | bytes | WIDEST).trailing_zeros();
         let piece = Type::Int(width.min(4) as u32 * 8).with_lanes(width.div_ceil(4));
-        let whole = variable.filter(|ty| bytes <= MAX_UNROLLED_PIECES * WIDEST && !self.has_union(ty));
+        // A union's bytes may lie in the padding of the member that stands for it.
+        let is_union = |ty: &Type| matches!(ty, Type::Named(name) if name.contains("union."));
+        let whole = variable
+            .filter(|ty| bytes <= MAX_UNROLLED_PIECES * WIDEST && !self.memory.types.contains(ty, &is_union));
         if whole.is_none() && bytes / width > MAX_UNROLLED_PIECES {
             return self.copy_in_loop(&to, &from, &piece, bytes / width);
         }
         let whole = whole.unwrap_or_else(|| Type::Array(bytes / width, Box::new(piece)));
-        for leaf in self.types.leaves(&whole)? {
-            let ty = if leaf.ty.is_buffer_pointer() { Type::Int(64) } else { leaf.ty };
+        for leaf in self.memory.types.leaves(&whole)? {
+            let ty = if leaf.ty.is_buffer_pointer() { self.memory.address_type() } else { leaf.ty };
             let path = format!("i32 0{}", leaf.path);
             let [to, from] = [&to, &from].map(|side| self.member(side, &whole, &path, leaf.offset));
             self.move_piece(&to, &from, &ty)?;
@@ -89,17 +97,7 @@ impl Flattener<'_> {
         Some(())
     }
 
-    /// A union's bytes may lie in the padding of the member that stands for it.
-    fn has_union(&self, ty: &Type) -> bool {
-        matches!(ty, Type::Named(name) if name.contains("union."))
-            || match self.types.resolve(ty) {
-                Type::Array(_, element) => self.has_union(element),
-                Type::Struct { fields, .. } => fields.iter().any(|field| self.has_union(field)),
-                _ => false,
-            }
-    }
-
-    fn side(&self, argument: &str) -> Option<Side> {
+    fn side(&mut self, argument: &str) -> Option<Side> {
         let (value, align) = (Value::parse(argument)?, syntax::alignment(argument).unwrap_or(1));
         let access = match value.ty.is_buffer_pointer() {
             true => Some(Access::new(self.address(&value)?, &value.ty, align)),
@@ -121,7 +119,7 @@ impl Flattener<'_> {
 
     fn move_piece(&mut self, to: &Side, from: &Side, ty: &Type) -> Option<()> {
         let value = match (&from.access, &from.value.ty) {
-            (Some(access), _) => access.load(self.code, self.types, ty)?,
+            (Some(access), _) => access.load(self.code, self.memory, ty)?,
             (None, Type::Pointer(_)) => {
                 self.code.value(ty, format_args!("load {ty}, {}, align {}", from.value, from.align))
             }
@@ -129,15 +127,15 @@ impl Flattener<'_> {
             _ => Value::new(ty, (from.value.text == "0").then_some("zeroinitializer")?),
         };
         match &to.access {
-            Some(access) => access.store(self.code, self.types, &value)?,
+            Some(access) => access.store(self.code, self.memory, &value)?,
             None => self.code.line(format_args!("store {value}, {}, align {}", to.value, to.align)),
         }
         Some(())
     }
 
     fn copy_in_loop(&mut self, to: &Side, from: &Side, piece: &Type, count: u64) -> Option<()> {
-        let width = self.types.size(piece)?;
-        let index = self.code.start_loop();
+        let width = self.memory.types.size(piece)?;
+        let index = self.code.start_loop(&self.memory.address_type());
         let [to, from] = [to, from].map(|side| {
             let mut side = self.member(side, piece, &index.to_string(), 0);
             side.align = side.align.min(width);

@@ -1,4 +1,4 @@
-//! Turns every pointer to global or constant memory into a 64-bit integer.
+//! Turns every pointer to global or constant memory into an integer.
 //!
 //! clspv infers one type for each pointer and rewrites accesses of other types to fit it. That is where it
 //! hangs, crashes or computes a wrong address. After this pass such a pointer exists only between an integer
@@ -6,39 +6,53 @@
 
 mod access;
 mod calls;
+mod data;
 mod retype;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use access::{Access, Memory};
+use kernel_interface::{ProgramData, Target};
 use toolchain::Error;
 
-use crate::ir::{Code, Gep, Instruction, Module, Space, Type, Types, Value, first_type, syntax};
-use access::Access;
+use crate::Strategy;
+use crate::ir::{Code, Function, Gep, Instruction, Module, Space, Type, Value, first_type, syntax};
+use crate::marker::{FLAT_DATA, InputKind};
 
-pub fn run(module: &mut Module, defined: &HashSet<String>) -> Result<(), Error> {
-    let declared = module.functions.iter().filter(|function| function.body.is_empty());
-    let built_ins: HashSet<_> =
-        declared.map(|function| function.name.clone()).filter(|name| !defined.contains(name)).collect();
-    let globals: HashMap<_, _> = module.globals.iter().filter_map(|line| global_type(line)).collect();
-    module.edit(|module, code| {
-        let mut flat =
-            Flattener { code, types: &module.types, built_ins: &built_ins, globals, typed: HashMap::new() };
-        let cannot = |line: &str| Error::failed(format!("this cannot use flat addresses: {line}"));
-        for line in &mut module.head {
-            *line = flat.retype(line).ok_or_else(|| cannot(line))?;
-        }
-        for function in module.functions.iter_mut().filter(|function| !built_ins.contains(&function.name)) {
-            for text in function.parameters.iter_mut().chain([&mut function.lead]) {
-                *text = flat.retype(text).ok_or_else(|| cannot(text))?;
-            }
-            flat.typed.clear();
-            for line in &function.body {
-                flat.line(line).ok_or_else(|| cannot(line))?;
-            }
-            function.body = flat.code.take();
-        }
-        Ok(())
-    })
+/// `defined` names the functions that some module defines. Returns the program's constants.
+pub fn run(
+    modules: &mut [Module],
+    defined: &HashSet<String>,
+    strategy: Strategy,
+    target: &Target,
+) -> Result<ProgramData, Error> {
+    let (data, offsets) = data::lay_out(modules)?;
+    for (module, offsets) in modules.iter_mut().zip(&offsets) {
+        let declared = module.functions.iter().filter(|function| function.body.is_empty());
+        let built_ins =
+            declared.map(|function| function.name.clone()).filter(|name| !defined.contains(name)).collect();
+        // clspv cannot lay out a constant that holds a pointer, so only its flat copy remains.
+        module.globals.retain(|line| {
+            let holds_pointer =
+                global_type(line).is_some_and(|(_, ty)| module.types.contains(&ty, &Type::is_buffer_pointer));
+            !(holds_pointer && syntax::name(line).is_some_and(|(name, _)| offsets.contains_key(name)))
+        });
+        module.edit(|module, code| {
+            let mut flat = Flattener {
+                code,
+                memory: Memory { types: &module.types, target, indexed: !strategy.addresses },
+                built_ins: &built_ins,
+                offsets,
+                globals: module.globals.iter().filter_map(|line| global_type(line)).collect(),
+                typed: HashMap::new(),
+                data_addresses: BTreeMap::new(),
+            };
+            module.head.iter_mut().chain(&mut module.globals).for_each(|line| *line = flat.retype(line));
+            let mut own = module.functions.iter_mut().filter(|function| !built_ins.contains(&function.name));
+            own.try_for_each(|function| flat.function(function))
+        })?;
+    }
+    Ok(data)
 }
 
 fn global_type(line: &str) -> Option<(String, Type)> {
@@ -48,7 +62,10 @@ fn global_type(line: &str) -> Option<(String, Type)> {
 
 struct Flattener<'a> {
     code: &'a mut Code,
-    types: &'a Types,
+    memory: Memory<'a>,
+    offsets: &'a data::Offsets,
+    /// The names that the current function has for addresses in the program's constants.
+    data_addresses: BTreeMap<u64, String>,
     /// Functions that clspv supplies. They still take pointers.
     built_ins: &'a HashSet<String>,
     globals: HashMap<String, Type>,
@@ -63,6 +80,22 @@ struct Typed {
 }
 
 impl Flattener<'_> {
+    fn function(&mut self, function: &mut Function) -> Result<(), Error> {
+        function.parameters.iter_mut().chain([&mut function.lead]).for_each(|text| *text = self.retype(text));
+        self.typed.clear();
+        for line in &function.body {
+            self.line(line)
+                .ok_or_else(|| Error::failed(format!("this cannot use flat addresses: {line}")))?;
+        }
+        function.body = self.code.take();
+        for (offset, name) in std::mem::take(&mut self.data_addresses) {
+            let start = InputKind::DataAddress.of(FLAT_DATA).read(self.code, self.memory.target.address_bits);
+            self.code.line(format_args!("{name} = add {start}, {}", offset as i64));
+        }
+        function.prepend(self.code.take());
+        Ok(())
+    }
+
     fn line(&mut self, line: &str) -> Option<()> {
         let instruction = Instruction::parse(line);
         let (result, operands) = (instruction.result, instruction.operands);
@@ -84,8 +117,8 @@ impl Flattener<'_> {
             "call" => self.call(line, result, &instruction.call()?),
             "ptrtoint" | "inttoptr" => {
                 let (from, to) = operands.rsplit_once(" to ")?;
-                let from = Value::parse(&self.retype(from)?)?;
-                let Type::Int(bits) = Type::parse(&self.retype(to)?)?.0 else { return None };
+                let from = Value::parse(&self.retype(from))?;
+                let Type::Int(bits) = Type::parse(&self.retype(to))?.0 else { return None };
                 let value = self.code.resize(&from, bits);
                 self.code.bind(result?, &value);
                 Some(())
@@ -98,7 +131,7 @@ impl Flattener<'_> {
 
     /// Keeps an instruction that only passes pointers on.
     fn keep(&mut self, line: &str) -> Option<()> {
-        let line = self.retype(line)?;
+        let line = self.retype(line);
         self.code.line(line);
         Some(())
     }
@@ -110,7 +143,10 @@ impl Flattener<'_> {
     fn typed(&self, pointer: &Value) -> Option<Typed> {
         let pointee = match Gep::parse_constant(&pointer.text) {
             Some((gep, _)) => {
-                self.typed(&gep.base).filter(|base| base.pointee == gep.source).and(self.walk(&gep))?.pointee
+                self.typed(&gep.base)
+                    .filter(|base| base.pointee == gep.source)
+                    .and(gep.walk(self.memory.types))?
+                    .pointee
             }
             None if pointer.text.starts_with('@') => self.globals.get(&pointer.text)?.clone(),
             None => return self.typed.get(&pointer.text).cloned(),
@@ -119,7 +155,7 @@ impl Flattener<'_> {
     }
 
     fn element_pointer(&mut self, line: &str, result: &str, gep: &Gep) -> Option<()> {
-        let walk = self.walk(gep)?;
+        let walk = gep.walk(self.memory.types)?;
         if !gep.base.ty.is_buffer_pointer() {
             self.note(result, Value::new(&gep.base.ty, result), walk.pointee);
             return self.keep(line);
@@ -134,34 +170,14 @@ impl Flattener<'_> {
         }
         let mut address = self.address(&gep.base)?;
         for (index, stride) in walk.scaled {
-            let index = self.code.cast("sext", &index, &Type::Int(64));
+            let index = Value::parse(&self.retype(&index.to_string()))?;
+            let index =
+                self.code.cast(if index.ty == Type::Int(64) { "trunc" } else { "sext" }, &index, &address.ty);
             let offset = self.code.binary("mul", &index, stride);
             address = self.code.binary("add", &address, offset.text);
         }
         self.code.line(format_args!("{result} = add {address}, {}", walk.offset));
         Some(())
-    }
-
-    fn walk(&self, gep: &Gep) -> Option<Walk> {
-        let mut walk = Walk { pointee: gep.source.clone(), offset: 0, scaled: Vec::new() };
-        for (position, index) in gep.indices.iter().enumerate() {
-            match self.types.resolve(&walk.pointee) {
-                _ if position == 0 => {}
-                Type::Array(_, element) | Type::Vector(_, element) => walk.pointee = (**element).clone(),
-                fields => {
-                    let (field, offset) = self.types.field(fields, index.text.parse().ok()?)?;
-                    walk.offset = walk.offset.wrapping_add_unsigned(offset);
-                    walk.pointee = field.clone();
-                    continue;
-                }
-            }
-            let stride = self.types.size(&walk.pointee)? as i64;
-            match index.text.parse::<i64>() {
-                Ok(index) => walk.offset = walk.offset.wrapping_add(index.wrapping_mul(stride)),
-                Err(_) => walk.scaled.push((Value::parse(&self.retype(&index.to_string())?)?, stride)),
-            }
-        }
-        Some(walk)
     }
 
     fn load_or_store(&mut self, line: &str, instruction: &Instruction) -> Option<()> {
@@ -172,7 +188,7 @@ impl Flattener<'_> {
         if !pointer.ty.is_buffer_pointer() {
             return self.keep(line);
         }
-        let value = Value::parse(&self.retype(first)?)?;
+        let value = Value::parse(&self.retype(first))?;
         let table = self.typed(&pointer).filter(|typed| typed.pointee == value.ty);
         if let (Some(table), Some(result)) = (table, instruction.result) {
             self.code.line(format_args!("{result} = load {}, {}, {align}", value.ty, table.pointer));
@@ -191,16 +207,9 @@ impl Flattener<'_> {
         };
         match instruction.result {
             Some(result) => {
-                access.load(self.code, self.types, &value.ty).map(|loaded| self.code.bind(result, &loaded))
+                access.load(self.code, self.memory, &value.ty).map(|loaded| self.code.bind(result, &loaded))
             }
-            None => access.store(self.code, self.types, &value),
+            None => access.store(self.code, self.memory, &value),
         }
     }
-}
-
-/// Where a `getelementptr` leads: `offset`, plus each index times its stride.
-struct Walk {
-    pointee: Type,
-    offset: i64,
-    scaled: Vec<(Value, i64)>,
 }

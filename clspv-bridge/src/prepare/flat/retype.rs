@@ -1,13 +1,11 @@
-//! Respells buffer pointers as `i64` in any piece of LLVM text.
+//! Respells buffer pointers as integers in any piece of LLVM text.
 
-use super::Flattener;
-use crate::ir::{Gep, Type, Value, syntax};
-
-const POINTER: &str = "ptr addrspace(";
+use super::{Flattener, data};
+use crate::ir::{Type, Value, syntax};
 
 /// The offset of the first buffer pointer type, the type, and what follows it.
 fn find_buffer_pointer(text: &str) -> Option<(usize, Type, &str)> {
-    text.match_indices(POINTER).find_map(|(at, _)| {
+    text.match_indices("ptr addrspace(").find_map(|(at, _)| {
         Type::parse(&text[at..]).filter(|(ty, _)| ty.is_buffer_pointer()).map(|(ty, rest)| (at, ty, rest))
     })
 }
@@ -17,66 +15,59 @@ pub fn mentions_buffer_pointer(text: &str) -> bool {
 }
 
 impl Flattener<'_> {
-    pub(super) fn retype(&self, mut text: &str) -> Option<String> {
+    pub(super) fn retype(&mut self, mut text: &str) -> String {
         let mut out = String::new();
-        while let Some((at, ty, rest)) = find_buffer_pointer(text) {
+        let integer = format!("{} ", self.memory.address_type());
+        while let Some((at, _, rest)) = find_buffer_pointer(text) {
             let (before, rest) = (&text[..at], syntax::skip_attributes(rest));
-            let (address, rest) = self.constant_address(&ty, rest).unwrap_or((String::new(), rest));
-            // A constant cast to an integer has become the address itself.
-            match (before.strip_suffix("ptrtoint ("), rest.strip_prefix(" to i64)")) {
-                (Some(before), Some(rest)) => (out, text) = (out + before + &address, rest),
-                (Some(before), None) => (out, text) = (out + before + "trunc (i64 " + &address, rest),
-                _ => (out, text) = (out + before + "i64 " + &address, rest),
-            }
+            let (address, rest) = self.constant_address(rest).unwrap_or((String::new(), rest));
+            // A constant that is cast to an integer has become the address itself.
+            (out, text) = match (before.strip_suffix("ptrtoint ("), rest.split_once(')')) {
+                (Some(before), Some((_, rest))) => (out + before + &address, rest),
+                _ => (out + before + &integer + &address, rest),
+            };
         }
-        Some(out + text)
+        out + text
     }
 
     /// `icmp` and `phi` name the type once, and not before each operand.
-    pub(super) fn retype_bare_operands(&self, line: &str) -> Option<String> {
+    pub(super) fn retype_bare_operands(&mut self, line: &str) -> Option<String> {
         let (at, ty, operands) = find_buffer_pointer(line)?;
         if line[..at].ends_with('(') {
-            return self.retype(line);
+            return Some(self.retype(line));
         }
+        let mut address = |text: &str| Some(self.address(&Value::new(&ty, text))?.text);
         let operand =
             |item: &str| match syntax::bracketed(item).map(|(pair, _)| syntax::items(pair)).as_deref() {
-                Some([value, label]) => {
-                    Some(format!("[ {}, {label} ]", self.address(&Value::new(&ty, value))?.text))
-                }
-                _ => Some(self.address(&Value::new(&ty, item))?.text),
+                Some([value, label]) => Some(format!("[ {}, {label} ]", address(value)?)),
+                _ => address(item),
             };
         let operands: Vec<_> = syntax::items(operands).into_iter().map(operand).collect::<Option<_>>()?;
-        Some(format!("{}i64 {}", &line[..at], operands.join(", ")))
+        Some(format!("{}{} {}", &line[..at], self.memory.address_type(), operands.join(", ")))
     }
 
-    pub(super) fn address(&self, pointer: &Value) -> Option<Value> {
-        Some(Value::int(
-            64,
-            match self.constant_address(&pointer.ty, &pointer.text) {
-                Some((address, _)) => address,
-                None if pointer.text.contains('(') => return None,
-                None => pointer.text.clone(),
-            },
-        ))
+    pub(super) fn address(&mut self, pointer: &Value) -> Option<Value> {
+        let text = match self.constant_address(&pointer.text) {
+            Some((address, _)) => address,
+            None if pointer.text.contains(['(', '@']) => return None,
+            None => pointer.text.clone(),
+        };
+        Some(Value::new(&self.memory.address_type(), text))
     }
 
-    /// If `text` starts with a constant pointer: its address as an integer constant, and what follows.
-    fn constant_address<'t>(&self, ty: &Type, text: &'t str) -> Option<(String, &'t str)> {
+    /// If `text` starts with a constant pointer: its address, and what follows.
+    fn constant_address<'t>(&mut self, text: &'t str) -> Option<(String, &'t str)> {
         let text = text.trim_start();
-        match syntax::word(text) {
-            ("null", rest) => Some(("0".into(), rest)),
+        let rest = match syntax::word(text) {
+            ("null", rest) => return Some(("0".into(), rest)),
             ("inttoptr", rest) => {
                 let (inside, rest) = syntax::bracketed(rest)?;
-                Some((Value::parse(&self.retype(inside.rsplit_once(" to ")?.0)?)?.text, rest))
+                return Some((Value::parse(&self.retype(inside.rsplit_once(" to ")?.0))?.text, rest));
             }
-            ("getelementptr", _) => {
-                let (gep, rest) = Gep::parse_constant(text)?;
-                let walk = self.walk(&gep).filter(|walk| walk.scaled.is_empty())?;
-                Some((format!("add ({}, i64 {})", self.address(&gep.base)?, walk.offset), rest))
-            }
-            (name, rest) => {
-                self.globals.contains_key(name).then(|| (format!("ptrtoint ({ty} {name} to i64)"), rest))
-            }
-        }
+            ("getelementptr", rest) => syntax::bracketed(&rest[rest.find('(')?..])?.1,
+            (_, rest) => rest,
+        };
+        let offset = data::offset_of(text, self.offsets, self.memory.types)?;
+        Some((self.data_addresses.entry(offset).or_insert_with(|| self.code.fresh()).clone(), rest))
     }
 }
