@@ -1,22 +1,22 @@
 //! The choice of compiler. Nothing else in this crate knows which there are.
 
-use std::collections::BTreeMap;
-
 use kernel_interface::{Executable, Target};
 use serde::{Deserialize, Serialize};
-use toolchain::{Error, ErrorKind, Header, Key, Options};
+use toolchain::{Error, Header, Key, Options};
 
 use crate::Input;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Compiler {
     Clspv,
+    Native,
 }
 
 /// One compiled source, in its compiler's own form.
 #[derive(Hash, Serialize, Deserialize)]
 pub(crate) enum Unit {
     Clspv(clspv_bridge::Unit),
+    Native(clang_bridge::Unit),
 }
 
 /// The OpenCL C and the IL that work on a device.
@@ -28,33 +28,40 @@ pub struct Abilities {
 
 /// What the chosen compiler does right on a device with these Vulkan features. Runs no process.
 pub fn abilities(target: &Target) -> Abilities {
-    let (extensions, features) = clspv_bridge::abilities(target);
-    Abilities { extensions, features, il_minor_versions: Vec::new() }
-}
-
-/// Checks an IL module's framing, and gives each specialisation constant's id and size in bytes.
-pub fn inspect_il(_module: &[u8]) -> Result<BTreeMap<u32, usize>, Error> {
-    Err(no_il())
-}
-
-fn no_il() -> Error {
-    Error::new(ErrorKind::InvalidIl, "clspv does not take SPIR-V")
+    match Compiler::for_link([], target) {
+        Compiler::Clspv => {
+            let (extensions, features) = clspv_bridge::abilities(target);
+            Abilities { extensions, features, il_minor_versions: Vec::new() }
+        }
+        Compiler::Native => {
+            let clang_bridge::Abilities { extensions, features, il_minor_versions } =
+                clang_bridge::abilities(target);
+            Abilities { extensions, features, il_minor_versions }
+        }
+    }
 }
 
 impl Compiler {
-    pub fn for_input(input: &Input) -> Self {
-        Self::for_link([input])
+    pub fn for_input(input: &Input, target: &Target) -> Self {
+        Self::for_link([input], target)
     }
 
-    /// One compiler makes all the units of a link.
-    pub fn for_link<'a>(_inputs: impl IntoIterator<Item = &'a Input>) -> Self {
-        Self::Clspv
+    /// One compiler makes all the units of a link. A device that the native one cannot serve keeps clspv.
+    pub fn for_link<'a>(inputs: impl IntoIterator<Item = &'a Input>, target: &Target) -> Self {
+        let has_il = inputs.into_iter().any(|input| matches!(input, Input::Il { .. }));
+        let is_wanted = settings::get().compiler == settings::Compiler::Native;
+        if has_il || (is_wanted && clang_bridge::missing_feature(target).is_none()) {
+            Self::Native
+        } else {
+            Self::Clspv
+        }
     }
 
     /// Changes when a program that the compiler runs is replaced.
     pub fn identity(self) -> Result<Key, Error> {
         match self {
             Self::Clspv => Ok(Key::of(("clspv", clspv_bridge::identity()?))),
+            Self::Native => Ok(Key::of(("native", clang_bridge::identity()))),
         }
     }
 
@@ -68,7 +75,11 @@ impl Compiler {
         match (self, input) {
             (Self::Clspv, Input::Source(source)) => clspv_bridge::compile(source, options, headers, target)
                 .map(|(unit, log)| (Unit::Clspv(unit), log)),
-            (Self::Clspv, Input::Il { .. }) => Err(no_il()),
+            (Self::Native, Input::Source(source)) => clang_bridge::compile(source, options, headers, target)
+                .map(|(unit, log)| (Unit::Native(unit), log)),
+            (_, Input::Il { module, constants }) => {
+                Ok((Unit::Native(clang_bridge::compile_il(module, constants, options)), String::new()))
+            }
         }
     }
 }
@@ -77,11 +88,19 @@ impl Unit {
     pub fn compiler(&self) -> Compiler {
         match self {
             Self::Clspv(_) => Compiler::Clspv,
+            Self::Native(_) => Compiler::Native,
         }
     }
 }
 
 /// The units all come from one compiler.
 pub(crate) fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
-    clspv_bridge::link(&units.iter().map(|Unit::Clspv(unit)| unit).collect::<Vec<_>>(), target)
+    let (mut clspv, mut native) = (Vec::new(), Vec::new());
+    for unit in units {
+        match unit {
+            Unit::Clspv(unit) => clspv.push(unit),
+            Unit::Native(unit) => native.push(unit),
+        }
+    }
+    if native.is_empty() { clspv_bridge::link(&clspv, target) } else { clang_bridge::link(&native, target) }
 }

@@ -14,7 +14,8 @@ use std::sync::Arc;
 pub use binary::{Binary, BinaryKind};
 use binary::{Object, Origin};
 use cached::cached;
-pub use compiler::{Abilities, abilities, inspect_il};
+pub use clang_bridge::{clang, inspect_il};
+pub use compiler::{Abilities, abilities};
 use compiler::{Compiler, Unit};
 use kernel_interface::{Executable, Target};
 use serde::{Deserialize, Serialize};
@@ -86,7 +87,7 @@ pub fn link(inputs: &[&Binary], options: &[u8], target: &Target) -> Result<Built
             log: String::new(),
         });
     }
-    let compiler = Compiler::for_link(objects.iter().map(|object| &object.origin.input));
+    let compiler = Compiler::for_link(objects.iter().map(|object| &object.origin.input), target);
     let unit = |object: &Arc<Object>| match object.unit().filter(|unit| unit.compiler() == compiler) {
         Some(unit) => Ok(unit),
         None => Ok(Job { compiler, ..Job::new(object.origin.clone(), target)? }.compile_cached()?.0),
@@ -121,7 +122,7 @@ struct Job<'a> {
 impl<'a> Job<'a> {
     fn new(origin: Origin, target: &'a Target) -> Result<Self, Error> {
         let options = Options::parse(&origin.options, Stage::Compile)?;
-        Ok(Self { compiler: Compiler::for_input(&origin.input), origin, options, target })
+        Ok(Self { compiler: Compiler::for_input(&origin.input, target), origin, options, target })
     }
 
     /// `None` if only the compiler can tell what the result depends on, or if there is no compiler.

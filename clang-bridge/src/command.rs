@@ -1,0 +1,91 @@
+//! Finds clang and writes its command line.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use kernel_interface::Target;
+use toolchain::{Error, Options, Standard, tools};
+
+/// The versions that are looked for by name, the best first. Newer ones than were tested come last.
+const VERSIONS: [u32; 10] = [22, 21, 20, 19, 18, 17, 16, 15, 23, 24];
+
+/// The error is a sentence that says how to get the tool.
+pub fn clang() -> Result<PathBuf, String> {
+    tools::chosen("VULCL_CLANG", &settings::get().clang).unwrap_or_else(|| {
+        let names = VERSIONS.iter().map(|version| format!("clang-{version}")).chain(["clang".into()]);
+        names.filter_map(tools::on_path).next().ok_or_else(|| {
+            "clang was not found: install the package clang, version 15 or later, or name one in VULCL_CLANG".into()
+        })
+    })
+}
+
+pub const FLAGS: &[&str] = &[
+    "-x",
+    "cl",
+    "--target=spirv64",
+    "-S",
+    "-emit-llvm",
+    "-nostdlibinc",
+    "-cl-kernel-arg-info",
+    "-fno-color-diagnostics",
+    "-fno-crash-diagnostics",
+    // Programs pun types and define `inline` functions as other OpenCL compilers let them.
+    "-fno-strict-aliasing",
+    "-fgnu89-inline",
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+    "-Wno-pass-failed",
+    // What helps a CPU and harms a GPU: loops turned into byte copies, vectors, and 64-bit loop counters.
+    "-fno-builtin",
+    "-fno-vectorize",
+    "-fno-slp-vectorize",
+    "-mllvm",
+    "-indvars-widen-indvars=false",
+];
+
+/// OpenCL C to LLVM text.
+pub fn front_end(source: &Path, output: &Path, options: &Options, target: &Target) -> Result<Command, Error> {
+    let mut command = Command::new(clang().map_err(tools::missing)?);
+    let language = &target.language;
+    command.args(FLAGS).arg(format!("-cl-std={}", options.standard.name()));
+    let offered: String =
+        language.extensions.iter().chain(&language.features).map(|name| format!(",+{name}")).collect();
+    command.arg("-Xclang").arg(format!("-cl-ext=-all{offered},+__cl_clang_bitfields"));
+    for (wanted, flag) in [
+        (!options.opt_disable, "-O2"),
+        (options.single_precision_constant, "-cl-single-precision-constant"),
+        (options.mad_enable, "-cl-mad-enable"),
+        (options.no_signed_zeros, "-cl-no-signed-zeros"),
+        (options.unsafe_math, "-cl-unsafe-math-optimizations"),
+        (options.finite_math_only, "-cl-finite-math-only"),
+        (options.fast_relaxed_math, "-cl-fast-relaxed-math"),
+        (options.no_warnings, "-w"),
+        (options.warnings_are_errors, "-Werror"),
+    ] {
+        command.args(wanted.then_some(flag));
+    }
+    let folders = source.parent().into_iter().chain(options.include_dirs.iter().map(AsRef::as_ref));
+    for folder in folders.chain([Path::new(".")]) {
+        command.arg("-I").arg(Path::new(".").join(folder));
+    }
+    // These would add to the search path or the options behind the cache's back.
+    for variable in ["CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS"] {
+        command.env_remove(variable);
+    }
+    command.arg("-o").arg(output).arg(source);
+    Ok(command)
+}
+
+/// The macros that clang leaves to the driver, and then the user's.
+pub fn preamble(options: &Options, target: &Target) -> Vec<u8> {
+    let language = &target.language;
+    let features = language.features.iter().filter(|_| options.standard == Standard::Cl30);
+    let mut lines = vec!["#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ 300".to_string()];
+    lines.extend(
+        language.extensions.iter().chain(features).map(|name| format!("#undef {name}\n#define {name} 1")),
+    );
+    lines.extend((!language.has("__opencl_c_images")).then(|| "#undef __IMAGE_SUPPORT__".into()));
+    lines.extend(language.embedded_profile.then(|| "#define __EMBEDDED_PROFILE__ 1".into()));
+    lines.push("#line 1 \"<options>\"\n".into());
+    [lines.join("\n").into_bytes(), options.macro_directives()].concat()
+}

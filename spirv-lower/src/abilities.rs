@@ -1,0 +1,70 @@
+//! What this compiler needs of a device, and what it then offers.
+
+use kernel_interface::Target;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Abilities {
+    pub extensions: Vec<&'static str>,
+    pub features: Vec<&'static str>,
+    pub il_minor_versions: Vec<u32>,
+}
+
+/// The first thing that the compiler needs and the device lacks.
+pub fn missing_feature(target: &Target) -> Option<&'static str> {
+    let needs = [
+        (target.addresses && target.address_bits == 64, "buffer device addresses"),
+        (target.int8 && target.int16 && target.int64, "8-, 16- and 64-bit integers"),
+        (
+            target.storage8.storage_buffer && target.storage16.storage_buffer,
+            "8- and 16-bit storage in buffers",
+        ),
+    ];
+    needs.into_iter().find(|need| !need.0).map(|need| need.1)
+}
+
+pub fn abilities(target: &Target) -> Abilities {
+    let sub_groups = target.sub_groups.filter(|sub_groups| sub_groups.extended_types && sub_groups.shuffle);
+    let offers: [(bool, &[&str]); 7] = [
+        (
+            true,
+            &[
+                "cl_khr_byte_addressable_store",
+                "cl_khr_global_int32_base_atomics",
+                "cl_khr_global_int32_extended_atomics",
+                "cl_khr_local_int32_base_atomics",
+                "cl_khr_local_int32_extended_atomics",
+                "cl_khr_3d_image_writes",
+                "cl_khr_il_program",
+                "__opencl_c_3d_image_writes",
+                "__opencl_c_images",
+                "__opencl_c_int64",
+                "__opencl_c_atomic_order_acq_rel",
+                "__opencl_c_atomic_scope_device",
+                "__opencl_c_generic_address_space",
+                "__opencl_c_program_scope_global_variables",
+            ],
+        ),
+        (target.image_read_without_format, &["__opencl_c_read_write_images"]),
+        (target.int64_atomics, &["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]),
+        (target.float16.is_some(), &["cl_khr_fp16"]),
+        (target.float64.is_some(), &["cl_khr_fp64", "__opencl_c_fp64"]),
+        (
+            sub_groups.is_some(),
+            &[
+                "__opencl_c_subgroups",
+                "__opencl_c_work_group_collective_functions",
+                "cl_khr_subgroup_extended_types",
+                "cl_khr_subgroup_non_uniform_vote",
+                "cl_khr_subgroup_ballot",
+                "cl_khr_subgroup_non_uniform_arithmetic",
+                "cl_khr_subgroup_shuffle",
+                "cl_khr_subgroup_shuffle_relative",
+                "cl_khr_subgroup_rotate",
+            ],
+        ),
+        (sub_groups.is_some_and(|sub_groups| sub_groups.clustered), &["cl_khr_subgroup_clustered_reduce"]),
+    ];
+    let names = offers.into_iter().filter(|offer| offer.0).flat_map(|offer| offer.1).copied();
+    let (extensions, features) = names.partition(|name| name.starts_with("cl_"));
+    Abilities { extensions, features, il_minor_versions: (0..=4).collect() }
+}

@@ -1,0 +1,53 @@
+//! Image functions. Which image a handle means is known only after inlining: see `passes::bind_images`.
+
+use super::{Call, Context, Conversion, Expansion, nothing, one};
+use crate::error::ensure;
+use crate::ir::{Builder, ImageOp, Op, Type, Value, handle};
+
+pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansion {
+    let signed = call.name.ends_with("imagei");
+    let size = || Ok(b.emit_lanes(Op::Image(ImageOp::Size), Type::I32, 4, &[call.scalar(0)?]));
+    let extent = |axis: usize| size().and_then(|size| one(b.unsigned(size[axis], call.result)));
+    let query = |op| one(b.emit(Op::Image(op), Type::I32, &[call.scalar(0)?]));
+    // Vulkan's texels have 32-bit lanes.
+    let convert = |lane, to| Conversion::plain(to, signed).apply(b, context.target, lane);
+    let texel_type = |ty: Type| if ty.is_float() { Type::F32 } else { Type::I32 };
+    let operands = || call.args.iter().flat_map(|arg| &arg.lanes).copied();
+    match call.name {
+        "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => {
+            ensure!(matches!(call.args.len(), 2 | 3), Unsupported, "`{}` with a level of detail", call.name);
+            let op = if call.args.len() == 3 { ImageOp::Sample { signed } } else { ImageOp::Read { signed } };
+            let texel =
+                b.emit_lanes(Op::Image(op), texel_type(call.result), 4, &operands().collect::<Vec<_>>());
+            Ok(Some(
+                texel.into_iter().take(call.result_lanes).map(|lane| convert(lane, call.result)).collect(),
+            ))
+        }
+        "write_imagef" | "write_imageh" | "write_imagei" | "write_imageui" => {
+            ensure!(
+                call.args.len() == 3 && call.lanes(2)?.len() == 4,
+                Unsupported,
+                "this form of `{}`",
+                call.name
+            );
+            let texel = call.lanes(2)?.iter().map(|&lane| convert(lane, texel_type(b.ty(lane))));
+            let args: Vec<Value> =
+                [call.scalar(0)?].iter().chain(call.lanes(1)?).copied().chain(texel).collect();
+            b.emit(Op::Image(ImageOp::Write { signed }), Type::Void, &args);
+            nothing()
+        }
+        "get_image_width" => extent(0),
+        "get_image_height" => extent(1),
+        "get_image_depth" => extent(2),
+        "get_image_array_size" => extent(3),
+        "get_image_dim" => size().map(|size| {
+            Some([size[0], size[1], size[2], b.word(0)].into_iter().take(call.result_lanes).collect())
+        }),
+        "get_image_channel_order" => query(ImageOp::ChannelOrder),
+        "get_image_channel_data_type" => query(ImageOp::ChannelType),
+        "translate_sampler_initializer" => {
+            one(b.or(b.unsigned(call.scalar(0)?, Type::I64), handle::LITERAL_SAMPLER))
+        }
+        _ => Ok(None),
+    }
+}

@@ -1,0 +1,259 @@
+//! Writes structured control flow.
+//!
+//! There are no phis. Block parameters are function variables, and so is a value that is used outside the
+//! construct that defines it. Every Vulkan compiler puts such variables back in registers first thing.
+
+use rustc_hash::FxHashMap;
+use spirv::StorageClass;
+
+use super::Emitter;
+use super::writer::Id;
+use crate::Result;
+use crate::error::ensure;
+use crate::ir::{BlockId, ExitKind, Spv, Type, Value};
+use crate::structure::{Choice, Step};
+
+/// The most that the SPIR-V specification promises.
+const MOST_CASES: usize = 16383;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Register {
+    Param(Value),
+    Kept(Value),
+    Route(usize),
+    Next,
+}
+
+struct Construct {
+    merge: Id,
+    /// The arms that are still to come, the next one last.
+    arms: Vec<Id>,
+    /// A loop's header and continue target.
+    repeat: Option<(Id, Id)>,
+}
+
+struct Control<'a, 'e> {
+    emitter: &'a mut Emitter<'e>,
+    registers: FxHashMap<Register, Id>,
+    kept: Vec<bool>,
+    open: Vec<Construct>,
+    /// The current block has no terminator yet.
+    in_block: bool,
+}
+
+impl Emitter<'_> {
+    pub(super) fn steps(&mut self, steps: &[Step]) -> Result<()> {
+        let kept = self.kept_values(steps);
+        let mut control = Control {
+            emitter: self,
+            registers: FxHashMap::default(),
+            kept,
+            open: Vec::new(),
+            in_block: true,
+        };
+        steps.iter().try_for_each(|step| control.step(step))?;
+        control.terminate(Spv::Return, &[]);
+        Ok(())
+    }
+
+    fn values_used_by(&self, step: &Step) -> Vec<Value> {
+        let blocks = &self.function.blocks;
+        match *step {
+            Step::Block(block) => {
+                blocks[block].body.iter().flat_map(|&value| &self.function[value].args).copied().collect()
+            }
+            Step::Pass { from, edge } => blocks[from].exit.edges[edge].args.clone(),
+            Step::Choose(Choice::Exit(block)) => blocks[block].exit.args.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Which values have a use that their definition does not dominate in the structured code.
+    fn kept_values(&self, steps: &[Step]) -> Vec<bool> {
+        let function = self.function;
+        let (mut kept, mut scope_of) =
+            (vec![false; function.value_count()], vec![None; function.value_count()]);
+        let (mut is_open, mut scopes) = (vec![true], vec![0]);
+        for step in steps {
+            if let Step::Arm | Step::End = step {
+                scopes.pop().into_iter().for_each(|closed| is_open[closed] = false);
+            }
+            if let Step::Block(block) = *step {
+                let block = &function.blocks[block];
+                block
+                    .params
+                    .iter()
+                    .chain(&block.body)
+                    .for_each(|value| scope_of[value.index()] = scopes.last().copied());
+            }
+            for value in self.values_used_by(step).into_iter().filter(|&value| !function[value].op.is_leaf())
+            {
+                kept[value.index()] |= !scope_of[value.index()].is_some_and(|scope| is_open[scope]);
+            }
+            if let Step::Arm | Step::Loop | Step::Choose(_) = step {
+                scopes.push(is_open.len());
+                is_open.push(true);
+            }
+        }
+        kept
+    }
+}
+
+impl Control<'_, '_> {
+    fn register(&mut self, register: Register) -> (Id, Id) {
+        let w = &mut self.emitter.w;
+        let ty = w.scalar(match register {
+            Register::Param(value) | Register::Kept(value) => self.emitter.function[value].ty,
+            Register::Route(_) | Register::Next => Type::I32,
+        });
+        (ty, *self.registers.entry(register).or_insert_with(|| w.variable(StorageClass::Function, ty)))
+    }
+
+    fn read(&mut self, register: Register) -> Id {
+        let (ty, variable) = self.register(register);
+        self.emitter.w.compute(Spv::Load, ty, &[variable])
+    }
+
+    fn write(&mut self, register: Register, id: Id) {
+        let variable = self.register(register).1;
+        self.emitter.w.code.put(Spv::Store, &[variable, id]);
+    }
+
+    fn write_number(&mut self, register: Register, number: u32) {
+        let id = self.emitter.w.word(number);
+        self.write(register, id);
+    }
+
+    fn get(&mut self, value: Value) -> Id {
+        if self.kept[value.index()] {
+            self.read(Register::Kept(value))
+        } else {
+            self.emitter.ids[value.index()]
+        }
+    }
+
+    fn set(&mut self, value: Value, id: Id) {
+        self.emitter.ids[value.index()] = id;
+        if self.kept[value.index()] {
+            self.write(Register::Kept(value), id);
+        }
+    }
+
+    fn terminate(&mut self, op: Spv, operands: &[u32]) {
+        if std::mem::take(&mut self.in_block) {
+            self.emitter.w.code.put(op, operands);
+        }
+    }
+
+    /// Starts a block. What comes before, if it has not ended, goes to `otherwise`.
+    fn start(&mut self, label: Id, otherwise: Id) {
+        self.terminate(Spv::Branch, &[otherwise]);
+        self.emitter.w.code.put(Spv::Label, &[label]);
+        self.in_block = true;
+    }
+
+    fn step(&mut self, step: &Step) -> Result<()> {
+        let function = self.emitter.function;
+        match *step {
+            Step::Block(block) => self.block(block),
+            Step::Pass { from, edge } => {
+                let edge = &function.blocks[from].exit.edges[edge];
+                for (&param, &arg) in function.blocks[edge.target].params.iter().zip(&edge.args) {
+                    let id = self.get(arg);
+                    self.write(Register::Param(param), id);
+                }
+            }
+            Step::SetNext(label) => self.write_number(Register::Next, label),
+            Step::SetRoute { dispatcher, route } => self.write_number(Register::Route(dispatcher), route),
+            Step::Choose(choice) => self.choose(choice)?,
+            Step::Arm => {
+                if let Some((arm, merge)) =
+                    self.open.last_mut().and_then(|construct| Some((construct.arms.pop()?, construct.merge)))
+                {
+                    self.start(arm, merge);
+                }
+            }
+            Step::Loop => {
+                let [header, body, again, merge] = [(); 4].map(|()| self.emitter.w.id());
+                self.start(header, header);
+                self.emitter.w.code.put(Spv::LoopMerge, &[merge, again, 0]);
+                self.start(body, body);
+                self.open.push(Construct { merge, arms: Vec::new(), repeat: Some((header, again)) });
+            }
+            Step::End => match self.open.pop() {
+                Some(Construct { merge, repeat: Some((header, again)), .. }) => {
+                    self.start(again, again);
+                    self.start(merge, header);
+                }
+                Some(Construct { merge, .. }) => self.start(merge, merge),
+                None => {}
+            },
+            Step::Break => {
+                let merge = self
+                    .open
+                    .iter()
+                    .rfind(|construct| construct.repeat.is_some())
+                    .map(|construct| construct.merge);
+                self.terminate(Spv::Branch, merge.as_slice());
+            }
+            Step::Return => self.terminate(Spv::Return, &[]),
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, block: BlockId) {
+        let function = self.emitter.function;
+        for &param in &function.blocks[block].params {
+            let id = self.read(Register::Param(param));
+            self.set(param, id);
+        }
+        for &value in &function.blocks[block].body {
+            let args: smallvec::SmallVec<[Id; 4]> =
+                function[value].args.iter().map(|&arg| self.get(arg)).collect();
+            let id = self.emitter.instruction(&function[value], &args);
+            self.set(value, id);
+        }
+    }
+
+    fn choose(&mut self, choice: Choice) -> Result<()> {
+        let (function, merge) = (self.emitter.function, self.emitter.w.id());
+        let count = match choice {
+            Choice::Exit(block) => function.blocks[block].exit.edges.len(),
+            Choice::Route { count, .. } => count,
+            Choice::NextIs(_) | Choice::NextIsBelow(_) => 1,
+        };
+        let arms: Vec<Id> = (0..count).map(|_| self.emitter.w.id()).collect();
+        let switch = |selector, is_wide: bool, cases: &[(u64, usize)]| {
+            ensure!(cases.len() <= MOST_CASES, Limit, "a switch of more than {MOST_CASES} cases");
+            let case = |&(on, arm): &(u64, usize)| {
+                [on as u32].into_iter().chain(is_wide.then_some((on >> 32) as u32)).chain([arms[arm]])
+            };
+            Ok((Spv::Switch, [selector, arms[0]].into_iter().chain(cases.iter().flat_map(case)).collect()))
+        };
+        let (op, operands): (Spv, Vec<u32>) = match choice {
+            Choice::Exit(block) => {
+                let exit = &function.blocks[block].exit;
+                let tested = self.get(exit.args[0]);
+                match &exit.kind {
+                    ExitKind::Switch(cases) => switch(tested, function[exit.args[0]].ty == Type::I64, cases)?,
+                    _ => (Spv::BranchConditional, vec![tested, arms[0], arms[1]]),
+                }
+            }
+            Choice::Route { dispatcher, .. } => switch(
+                self.read(Register::Route(dispatcher)),
+                false,
+                &(1..).zip(1..count).collect::<Vec<_>>(),
+            )?,
+            Choice::NextIs(label) | Choice::NextIsBelow(label) => {
+                let (next, w) = (self.read(Register::Next), &mut self.emitter.w);
+                let (boolean, label) = (w.scalar(Type::Bool), w.word(label));
+                let op = if let Choice::NextIs(_) = choice { Spv::IEqual } else { Spv::ULessThan };
+                (Spv::BranchConditional, vec![w.compute(op, boolean, &[next, label]), arms[0], merge])
+            }
+        };
+        self.emitter.w.code.put(Spv::SelectionMerge, &[merge, 0]);
+        self.terminate(op, &operands);
+        self.open.push(Construct { merge, arms: arms.into_iter().rev().collect(), repeat: None });
+        Ok(())
+    }
+}

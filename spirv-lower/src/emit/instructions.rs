@@ -1,0 +1,150 @@
+//! Writes one instruction.
+
+use spirv::{Capability, Decoration, GroupOperation, MemoryAccess, MemorySemantics, Scope, StorageClass};
+
+use super::Emitter;
+use super::writer::Id;
+use crate::ir::{Access, Fence, Glsl, Inst, Op, Spv, Type};
+
+impl Emitter<'_> {
+    /// Gives the id of the result; zero if there is none.
+    pub(super) fn instruction(&mut self, inst: &Inst, args: &[Id]) -> Id {
+        let (ty, accessed) = (self.w.scalar(inst.ty), self.function.accessed_type(inst));
+        let volatility = |volatile: bool| Vec::from_iter(volatile.then_some(MemoryAccess::VOLATILE.bits()));
+        match inst.op {
+            Op::Core(op @ (Spv::FAdd | Spv::FSub | Spv::FMul | Spv::FDiv | Spv::FNegate)) => {
+                let id = self.w.compute(op, ty, args);
+                self.exact(id)
+            }
+            Op::Core(op) | Op::Loose(op) => self.w.compute(op, ty, args),
+            Op::Glsl(Glsl::Fma) => {
+                let id = self.glsl(Glsl::Fma, ty, args);
+                self.exact(id)
+            }
+            Op::Glsl(op) => self.glsl(op, ty, args),
+            Op::Mad => self.glsl(Glsl::Fma, ty, args),
+            Op::Extract(lane) => self.w.compute(Spv::CompositeExtract, ty, &[args[0], lane]),
+            Op::Offset { scale } => {
+                let factor = self.w.constant(Type::I64, scale);
+                let bytes =
+                    if scale == 1 { args[1] } else { self.w.compute(Spv::IMul, ty, &[args[1], factor]) };
+                self.w.compute(Spv::IAdd, ty, &[args[0], bytes])
+            }
+            Op::Load(access) => {
+                let (pointer, ty) = (
+                    self.address(args[0], accessed, access.lanes),
+                    self.w.vector(accessed, access.lanes.into()),
+                );
+                self.w.compute(Spv::Load, ty, &[pointer, access_flags(access), access.align])
+            }
+            Op::Store(access) => {
+                let (pointer, value) =
+                    (self.address(args[0], accessed, access.lanes), self.w.compose(accessed, &args[1..]));
+                self.effect(Spv::Store, &[pointer, value, access_flags(access), access.align])
+            }
+            Op::LoadElement { array, lanes, volatile } => {
+                let (pointer, ty) = (self.element(array, args[0]), self.w.vector(accessed, lanes.into()));
+                self.w.compute(Spv::Load, ty, &[vec![pointer], volatility(volatile)].concat())
+            }
+            Op::StoreElement { array, volatile } => {
+                let (pointer, value) = (self.element(array, args[0]), self.w.compose(accessed, &args[1..]));
+                self.effect(Spv::Store, &[vec![pointer, value], volatility(volatile)].concat())
+            }
+            Op::Atomic(op, _) => {
+                let pointer = self.address(args[0], accessed, 1);
+                self.atomic(op, accessed, pointer, Scope::Device, &args[1..])
+            }
+            Op::AtomicElement(op, array) => {
+                let pointer = self.element(array, args[0]);
+                self.atomic(op, accessed, pointer, Scope::Workgroup, &args[1..])
+            }
+            Op::Barrier(among, fence) => {
+                let operands =
+                    [among as u32, fence.scope as u32, semantics(fence)].map(|number| self.w.word(number));
+                self.effect(Spv::ControlBarrier, &operands)
+            }
+            Op::Fence(fence) if semantics(fence) != 0 => {
+                let operands = [fence.scope as u32, semantics(fence)].map(|number| self.w.word(number));
+                self.effect(Spv::MemoryBarrier, &operands)
+            }
+            Op::SubGroup(op, operation) => self.sub_group(op, operation, inst.ty, args),
+            Op::BoundImage(op, argument, sampler) => self.image(op, argument, sampler, inst, args),
+            _ => 0,
+        }
+    }
+
+    pub(super) fn effect(&mut self, op: Spv, operands: &[u32]) -> Id {
+        self.w.code.put(op, operands);
+        0
+    }
+
+    fn exact(&mut self, id: Id) -> Id {
+        self.w.decorate(id, Decoration::NoContraction, &[]);
+        id
+    }
+
+    fn glsl(&mut self, op: Glsl, ty: Id, args: &[Id]) -> Id {
+        self.w.compute(Spv::ExtInst, ty, &[&[self.glsl, op as u32], args].concat())
+    }
+
+    fn address(&mut self, address: Id, ty: Type, lanes: u8) -> Id {
+        match ty.bytes() {
+            1 => self.w.need(Capability::StorageBuffer8BitAccess),
+            2 => self.w.need(Capability::StorageBuffer16BitAccess),
+            _ => {}
+        }
+        let pointee = self.w.vector(ty, lanes.into());
+        let pointer = self.w.pointer(StorageClass::PhysicalStorageBuffer, pointee);
+        self.w.compute(Spv::ConvertUToPtr, pointer, &[address])
+    }
+
+    fn atomic(&mut self, op: Spv, ty: Type, pointer: Id, scope: Scope, operands: &[Id]) -> Id {
+        if ty == Type::I64 {
+            self.w.need(Capability::Int64Atomics);
+        }
+        let (scope, relaxed, ty) = (self.w.word(scope as u32), self.w.word(0), self.w.scalar(ty));
+        let semantics = &[relaxed; 2][..if op == Spv::AtomicCompareExchange { 2 } else { 1 }];
+        let operands = [&[pointer, scope], semantics, operands].concat();
+        if op == Spv::AtomicStore { self.effect(op, &operands) } else { self.w.compute(op, ty, &operands) }
+    }
+
+    fn sub_group(&mut self, op: Spv, operation: Option<GroupOperation>, ty: Type, args: &[Id]) -> Id {
+        use Spv::{
+            GroupNonUniformAll, GroupNonUniformAllEqual, GroupNonUniformAny, GroupNonUniformBallot,
+            GroupNonUniformBallotBitExtract, GroupNonUniformBallotFindMSB, GroupNonUniformShuffle,
+        };
+        let takes_ballot = (GroupNonUniformBallotBitExtract as u32..=GroupNonUniformBallotFindMSB as u32)
+            .contains(&(op as u32));
+        self.w.need(Capability::GroupNonUniform);
+        self.w.need(match (op, operation) {
+            _ if takes_ballot => Capability::GroupNonUniformBallot,
+            (GroupNonUniformShuffle, _) => Capability::GroupNonUniformShuffle,
+            (GroupNonUniformAll | GroupNonUniformAny | GroupNonUniformAllEqual, _) => {
+                Capability::GroupNonUniformVote
+            }
+            (_, Some(GroupOperation::ClusteredReduce)) => Capability::GroupNonUniformClustered,
+            (_, Some(_)) => Capability::GroupNonUniformArithmetic,
+            (_, None) => Capability::GroupNonUniformBallot,
+        });
+        let mut operands = vec![self.w.word(Scope::Subgroup as u32)];
+        operands.extend(operation.map(|operation| operation as u32));
+        let (ballot, rest) = args.split_at(if takes_ballot { 4 } else { 0 });
+        operands.extend(takes_ballot.then(|| self.w.compose(Type::I32, ballot)));
+        operands.extend(rest);
+        let ty = self.w.vector(ty, if op == GroupNonUniformBallot { 4 } else { 1 });
+        self.w.compute(op, ty, &operands)
+    }
+}
+
+fn access_flags(access: Access) -> u32 {
+    MemoryAccess::ALIGNED.bits() | if access.volatile { MemoryAccess::VOLATILE.bits() } else { 0 }
+}
+
+fn semantics(fence: Fence) -> u32 {
+    let mut semantics = MemorySemantics::empty();
+    semantics.set(MemorySemantics::WORKGROUP_MEMORY, fence.local);
+    semantics.set(MemorySemantics::UNIFORM_MEMORY, fence.global);
+    semantics.set(MemorySemantics::IMAGE_MEMORY, fence.image);
+    semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
+    semantics.bits()
+}

@@ -1,0 +1,205 @@
+//! Writes one kernel as one Vulkan shader.
+
+mod control;
+mod images;
+mod instructions;
+mod interface;
+mod writer;
+
+use kernel_interface::{Kernel, Target};
+use rustc_hash::FxHashMap;
+use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, StorageClass};
+
+use crate::Result;
+use crate::error::ensure;
+use crate::ir::{Array, Function, Op, Space, Spv, Type};
+use crate::passes::Job;
+use interface::Interface;
+use writer::{Id, Section, Writer, string};
+
+const ENTRY_POINT: &str = "main";
+
+struct Emitter<'a> {
+    function: &'a Function,
+    w: Writer,
+    interface: Interface,
+    glsl: Id,
+    /// For each value, the id that holds it.
+    ids: Vec<Id>,
+    /// The variables of `Function::arrays` that are in use.
+    arrays: FxHashMap<u32, Id>,
+    images: images::Bindings,
+}
+
+pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>)> {
+    let (definition, function) = (&job.kernel, &job.function);
+    let kernel = Kernel {
+        name: definition.name.clone(),
+        shader,
+        entry_point: ENTRY_POINT.into(),
+        attributes: definition.attributes.join(" "),
+        required_local_size: definition.required_local_size,
+        uniform_groups_only: definition.uniform_groups_only,
+        arguments: definition.arguments.clone(),
+        local_bytes: job.local_bytes,
+        private_bytes: job.private_bytes,
+        follows_stored_pointers: job.follows_stored_pointers,
+        ..Kernel::default()
+    };
+    let mut w = Writer::default();
+    let (glsl, interface) = (w.id(), Interface::new(&mut w, kernel));
+    let ids = vec![0; function.value_count()];
+    let mut emitter = Emitter {
+        function,
+        w,
+        interface,
+        glsl,
+        ids,
+        arrays: FxHashMap::default(),
+        images: Default::default(),
+    };
+    emitter.fetch_leaves(target);
+    emitter.steps(&crate::structure::structure(function)?)?;
+    let words = emitter.finish(target, definition.finite_math)?;
+    Ok((emitter.interface.kernel, words))
+}
+
+impl Emitter<'_> {
+    fn fetch_leaves(&mut self, target: &Target) {
+        let (function, leaves) = (self.function, self.function.used_leaves());
+        let input = |&leaf: &_| {
+            if let Op::Input(input) = function[leaf].op { Some((input, function[leaf].ty)) } else { None }
+        };
+        self.interface.fetch_stored(
+            &mut self.w,
+            &leaves.iter().filter_map(input).collect::<Vec<_>>(),
+            target,
+        );
+        for leaf in leaves {
+            self.ids[leaf.index()] = match function[leaf].op {
+                Op::Input(input) => self.interface.fetch(&mut self.w, input),
+                _ => self.w.constant(function[leaf].ty, function.constant(leaf).unwrap_or(0)),
+            };
+        }
+    }
+
+    /// A pointer to an element of one of the function's arrays.
+    fn element(&mut self, id: u32, index: Id) -> Id {
+        let array = &self.function.arrays[id as usize];
+        let class =
+            if array.space == Space::Local { StorageClass::Workgroup } else { StorageClass::Function };
+        let element = self.w.vector(array.scalar, array.lanes.into());
+        let variable = self.arrays.get(&id).copied().unwrap_or_else(|| {
+            let length = self.length(array);
+            let ty = self.w.type_of(Spv::TypeArray, &[element, length]);
+            self.w.variable(class, ty)
+        });
+        self.arrays.insert(id, variable);
+        let pointer = self.w.pointer(class, element);
+        self.w.compute(Spv::AccessChain, pointer, &[variable, index])
+    }
+
+    fn length(&mut self, array: &Array) -> Id {
+        let (w, mut terms) = (&mut self.w, Vec::new());
+        let word = w.scalar(Type::I32);
+        terms.extend((array.fixed_length > 0).then(|| w.word(array.fixed_length)));
+        for &(count, factor) in &array.extra_lengths {
+            let (count, scale) = (self.interface.fetch(w, count), w.word(factor));
+            terms.push(if factor == 1 {
+                count
+            } else {
+                w.declare(Spv::SpecConstantOp, word, &[Spv::IMul as u32, count, scale])
+            });
+        }
+        let sum = terms
+            .into_iter()
+            .reduce(|sum, term| w.declare(Spv::SpecConstantOp, word, &[Spv::IAdd as u32, sum, term]));
+        sum.unwrap_or_else(|| w.word(1))
+    }
+
+    fn execution_modes(&mut self, main: Id, target: &Target, finite_math: bool) -> Result<Section> {
+        let mut modes = Section::default();
+        if let Some([x, y, z]) = self.interface.fixed_local_size {
+            modes.put(Spv::ExecutionMode, &[main, ExecutionMode::LocalSize as u32, x, y, z]);
+        }
+        for (ty, controls) in
+            [(Type::F16, target.float16), (Type::F32, Some(target.float32)), (Type::F64, target.float64)]
+        {
+            let is_used = self.w.floats.contains(&ty);
+            ensure!(
+                !is_used || controls.is_some(),
+                Unsupported,
+                "{}-bit floats on a device without them",
+                ty.bits()
+            );
+            let Some(controls) = controls.filter(|_| is_used) else { continue };
+            let special_values = controls.signed_zero_inf_nan_preserve && !finite_math;
+            for (wanted, mode, capability) in [
+                (controls.denorm_preserve, ExecutionMode::DenormPreserve, Capability::DenormPreserve),
+                (controls.round_to_nearest_even, ExecutionMode::RoundingModeRTE, Capability::RoundingModeRTE),
+                (
+                    special_values,
+                    ExecutionMode::SignedZeroInfNanPreserve,
+                    Capability::SignedZeroInfNanPreserve,
+                ),
+            ] {
+                if wanted {
+                    self.w.need(capability);
+                    modes.put(Spv::ExecutionMode, &[main, mode as u32, ty.bits()]);
+                }
+            }
+        }
+        if target.maximal_reconvergence && self.w.capabilities.contains(&Capability::GroupNonUniform) {
+            modes.put(Spv::ExecutionMode, &[main, ExecutionMode::MaximallyReconvergesKHR as u32]);
+        }
+        Ok(modes)
+    }
+
+    fn finish(&mut self, target: &Target, finite_math: bool) -> Result<Vec<u32>> {
+        let minor = target.spirv_minor.clamp(3, 5);
+        let (main, label, void) = (self.w.id(), self.w.id(), self.w.scalar(Type::Void));
+        let signature = self.w.type_of(Spv::TypeFunction, &[void]);
+        let modes = self.execution_modes(main, target, finite_math)?;
+        let w = &mut self.w;
+        w.capabilities.extend([Capability::Shader, Capability::PhysicalStorageBufferAddresses]);
+        let mut module = Section(vec![spirv::MAGIC_NUMBER, 1 << 16 | minor << 8, 0, w.last_id + 1, 0]);
+        w.capabilities.iter().for_each(|&capability| module.put(Spv::Capability, &[capability as u32]));
+        let has = |capability| w.capabilities.contains(&capability);
+        let has_float_controls = has(Capability::DenormPreserve)
+            || has(Capability::RoundingModeRTE)
+            || has(Capability::SignedZeroInfNanPreserve);
+        for (wanted, extension) in [
+            (minor < 5, "SPV_KHR_physical_storage_buffer"),
+            (minor < 5 && has(Capability::StorageBuffer8BitAccess), "SPV_KHR_8bit_storage"),
+            (minor < 4 && has_float_controls, "SPV_KHR_float_controls"),
+            (
+                target.maximal_reconvergence && has(Capability::GroupNonUniform),
+                "SPV_KHR_maximal_reconvergence",
+            ),
+        ] {
+            if wanted {
+                module.put(Spv::Extension, &string(extension));
+            }
+        }
+        module.put(Spv::ExtInstImport, &[vec![self.glsl], string("GLSL.std.450")].concat());
+        module.put(
+            Spv::MemoryModel,
+            &[AddressingModel::PhysicalStorageBuffer64 as u32, MemoryModel::GLSL450 as u32],
+        );
+        let listed = w
+            .globals
+            .iter()
+            .filter(|global| minor >= 4 || global.1 == StorageClass::Input)
+            .map(|global| global.0);
+        let entry =
+            [vec![ExecutionModel::GLCompute as u32, main], string(ENTRY_POINT), listed.collect()].concat();
+        ensure!(entry.len() < 0xffff, Limit, "a kernel with {} variables", entry.len());
+        module.put(Spv::EntryPoint, &entry);
+        module.0.extend([&modes, &w.annotations, &w.declarations].into_iter().flat_map(|section| &section.0));
+        module.put(Spv::Function, &[void, main, 0, signature]);
+        module.put(Spv::Label, &[label]);
+        module.0.extend(w.locals.0.iter().chain(&w.code.0));
+        module.put(Spv::FunctionEnd, &[]);
+        Ok(module.0)
+    }
+}

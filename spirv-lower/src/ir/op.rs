@@ -1,0 +1,165 @@
+//! What an instruction does. Arithmetic is named by the Vulkan SPIR-V instruction that it becomes.
+
+use kernel_interface::SamplerState;
+use spirv::{BuiltIn, GroupOperation, Scope};
+
+use super::{FunctionId, GlobalId, Glsl, Space, Spv};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// The bits of a number, zero-extended. Like the next three, a leaf: it is in no block.
+    Const(u64),
+    Input(Input),
+    /// The address of one of `Function::variables`.
+    Variable(u32),
+    Global(GlobalId),
+    /// A parameter of a block.
+    Param,
+    /// Stands for a value until a reader meets its definition.
+    Placeholder,
+    /// Several results, which `Extract` takes apart at once. Never in a block.
+    Tuple,
+    Extract(u32),
+    Core(Spv),
+    /// Float arithmetic that the device may fuse or reorder.
+    Loose(Spv),
+    Glsl(Glsl),
+    /// `a * b + c`, fused or not.
+    Mad,
+    /// `pointer + index * scale`. Unlike an addition, it points into the same variable or buffer.
+    Offset {
+        scale: u64,
+    },
+    /// Whether a generic pointer points into this space.
+    InSpace(Space),
+    Call(FunctionId),
+    /// Takes a pointer.
+    Load(Access),
+    /// Takes a pointer and each lane.
+    Store(Access),
+    /// A relaxed atomic. Takes a pointer and the operands of the SPIR-V instruction.
+    Atomic(Spv, Space),
+    /// These three take an index into one of `Function::arrays` in place of a pointer.
+    LoadElement {
+        array: u32,
+        lanes: u8,
+        volatile: bool,
+    },
+    StoreElement {
+        array: u32,
+        volatile: bool,
+    },
+    AtomicElement(Spv, u32),
+    Barrier(Scope, Fence),
+    Fence(Fence),
+    /// An `OpGroupNonUniform*` instruction.
+    SubGroup(Spv, Option<GroupOperation>),
+    /// Takes an image handle, a sampler handle if it samples, each coordinate, and a texel if it writes.
+    Image(ImageOp),
+    /// The same without handles, on the kernel's argument of this index.
+    BoundImage(ImageOp, u32, Option<Sampler>),
+    /// Takes the format, then for each argument its number of lanes and those lanes.
+    Printf,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub space: Space,
+    /// A power of two.
+    pub align: u32,
+    /// From 1 to 4. A load of more than one is read through `Extract`.
+    pub lanes: u8,
+    pub volatile: bool,
+}
+
+/// Orders accesses to these kinds of memory, as seen within `scope`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fence {
+    pub scope: Scope,
+    pub local: bool,
+    pub global: bool,
+    pub image: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ImageOp {
+    Sample {
+        signed: bool,
+    },
+    Read {
+        signed: bool,
+    },
+    Write {
+        signed: bool,
+    },
+    /// Before binding: width, height, depth and layers. After it: as Vulkan lists them.
+    Size,
+    ChannelOrder,
+    ChannelType,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sampler {
+    Argument { argument: u32, always_normalized: bool },
+    Literal(SamplerState),
+}
+
+/// A handle is a constant: one of these, plus an argument's index or a literal sampler's flags.
+pub mod handle {
+    pub const ARGUMENT: u64 = 1 << 32;
+    pub const LITERAL_SAMPLER: u64 = 2 << 32;
+}
+
+/// A value that the launch supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    ArgumentBytes {
+        argument: u32,
+        from: u32,
+        bytes: u32,
+    },
+    BufferAddress(u32),
+    DataAddress(u32),
+    PrintfAddress,
+    ChannelOrder(u32),
+    ChannelType(u32),
+    SamplerFlags(u32),
+    LocalElements {
+        argument: u32,
+        element_bytes: u32,
+    },
+    /// One component of a Vulkan built-in variable.
+    BuiltIn(BuiltIn, u8),
+    IsPlain,
+    WorkDim,
+    LocalSize(u8),
+    EnqueuedLocalSize(u8),
+    GlobalOffset(u8),
+    GlobalSize(u8),
+    GroupCount(u8),
+    RegionOffset(u8),
+    RegionGroupOffset(u8),
+}
+
+impl Op {
+    pub fn is_leaf(self) -> bool {
+        matches!(self, Self::Const(_) | Self::Input(_) | Self::Variable(_) | Self::Global(_))
+    }
+
+    /// Equal operands give an equal result, anywhere.
+    pub fn is_pure(self) -> bool {
+        use Op::*;
+        matches!(self, Core(_) | Loose(_) | Glsl(_) | Mad | Offset { .. } | InSpace(_) | Extract(_))
+    }
+
+    /// It must run even if nothing uses its result.
+    pub fn has_effect(self) -> bool {
+        use Op::*;
+        match self {
+            Load(Access { volatile, .. }) | LoadElement { volatile, .. } => volatile,
+            Image(op) | BoundImage(op, ..) => matches!(op, ImageOp::Write { .. }),
+            SubGroup(..) => false,
+            _ => !self.is_pure(),
+        }
+    }
+}

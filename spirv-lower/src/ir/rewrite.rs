@@ -1,0 +1,105 @@
+//! The two ways in which passes change a function.
+
+use super::{Block, BlockId, Builder, ENTRY, Function, Graph, Inst, Value};
+use crate::Result;
+
+/// Says which value takes the place of which.
+#[derive(Default)]
+pub struct Replacements(Vec<Option<Value>>);
+
+impl Replacements {
+    pub fn set(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        if old != new {
+            self.0.resize(self.0.len().max(old.index() + 1), None);
+            self.0[old.index()] = Some(new);
+        }
+    }
+
+    pub fn resolve(&mut self, value: Value) -> Value {
+        let mut last = value;
+        while let Some(&Some(next)) = self.0.get(last.index()) {
+            last = next;
+        }
+        let mut step = value;
+        while step != last {
+            step = self.0[step.index()].replace(last).unwrap_or(last);
+        }
+        last
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Function {
+    pub fn replace_uses(&mut self, replacements: &mut Replacements) {
+        if replacements.is_empty() {
+            return;
+        }
+        for block in &mut self.blocks {
+            for value in &block.body {
+                self.insts[value.index()].args.iter_mut().for_each(|arg| *arg = replacements.resolve(*arg));
+            }
+            block.exit.uses_mut().for_each(|arg| *arg = replacements.resolve(*arg));
+        }
+    }
+
+    /// Builds straight-line code ahead of everything else.
+    pub fn prepend<T>(&mut self, build: impl FnOnce(&Builder) -> T) -> T {
+        let body = std::mem::take(&mut self.blocks[ENTRY].body);
+        let result = build(&Builder::new(self, ENTRY));
+        self.blocks[ENTRY].body.extend(body);
+        result
+    }
+
+    /// Rebuilds every reachable instruction, in preorder of the dominator tree, and empties the other blocks.
+    ///
+    /// `visit` is given each instruction that does not fold, with its block in `graph` and with its operands
+    /// already replaced. It may build anything, branches too, and gives a replacement or `None` to keep it.
+    pub fn rewrite(
+        &mut self,
+        graph: &Graph,
+        mut visit: impl FnMut(&Builder, BlockId, Value, &Inst) -> Result<Option<Value>>,
+    ) -> Result<()> {
+        self.drop_unreachable(graph);
+        let mut replacements = Replacements::default();
+        for &block in &graph.dominator_order {
+            let body = std::mem::take(&mut self.blocks[block].body);
+            let mut exit = std::mem::take(&mut self.blocks[block].exit);
+            let b = Builder::new(self, block);
+            for value in body {
+                let inst = {
+                    let inst = &mut b.function_mut().insts[value.index()];
+                    inst.args.iter_mut().for_each(|arg| *arg = replacements.resolve(*arg));
+                    inst.clone()
+                };
+                let replacement = match b.fold(inst.op, inst.ty, &inst.args) {
+                    None => visit(&b, block, value, &inst)?,
+                    folded => folded,
+                };
+                match replacement {
+                    Some(new) => replacements.set(value, new),
+                    None => b.append(value),
+                }
+            }
+            exit.uses_mut().for_each(|arg| *arg = replacements.resolve(*arg));
+            b.end_block(exit);
+        }
+        Ok(())
+    }
+
+    /// [`Function::rewrite`] for a pass that looks at one instruction at a time.
+    pub fn expand(&mut self, mut visit: impl FnMut(&Builder, &Inst) -> Result<Option<Value>>) -> Result<()> {
+        self.rewrite(&self.graph(), |b, _, _, inst| visit(b, inst))
+    }
+
+    pub fn drop_unreachable(&mut self, graph: &Graph) {
+        for (id, block) in self.blocks.iter_mut().enumerate() {
+            if !graph.is_reachable(id) {
+                *block = Block::default();
+            }
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! One load, store or atomic, in one address space.
+
+use crate::builtins::{load_lanes, store_lanes};
+use crate::ir::{Access, Array, Builder, Glsl, Inst, Op, Space, Spv, Type, Value};
+
+/// Vulkan needs each scalar aligned, so one that is not is moved in pieces.
+pub fn in_global(b: &Builder, inst: &Inst) -> Vec<Value> {
+    let (ty, pointer, space) = (b.function().accessed_type(inst), inst.args[0], Space::Global);
+    let in_pieces = |access: Access| u64::from(access.align) < ty.bytes();
+    let pieces = |access: Access| {
+        (Type::int_of_bytes(access.align.into()), (0..ty.bytes()).step_by(access.align as usize))
+    };
+    match inst.op {
+        Op::Load(access) if in_pieces(access) => {
+            let (piece, offsets) = pieces(access);
+            vec![b.join_bits(
+                &load_lanes(b, pointer, space, piece.bytes(), access.volatile, piece, offsets.count()),
+                ty,
+            )]
+        }
+        Op::Store(access) if in_pieces(access) => {
+            let (piece, offsets) = pieces(access);
+            let pieces: Vec<Value> = offsets.map(|from| b.cut_bits(inst.args[1], from, piece)).collect();
+            store_lanes(b, pointer, space, piece.bytes(), access.volatile, &pieces);
+            Vec::new()
+        }
+        Op::Load(access) => {
+            b.emit_lanes(Op::Load(Access { space, ..access }), ty, access.lanes.into(), &inst.args)
+        }
+        Op::Store(access) => b.emit_lanes(Op::Store(Access { space, ..access }), inst.ty, 0, &inst.args),
+        Op::Atomic(op, _) => b.emit_lanes(Op::Atomic(op, space), inst.ty, result_count(inst), &inst.args),
+        _ => Vec::new(),
+    }
+}
+
+pub fn result_count(inst: &Inst) -> usize {
+    match inst.op {
+        Op::Load(access) => access.lanes.into(),
+        _ => usize::from(inst.ty != Type::Void),
+    }
+}
+
+/// A place in an array of local or private memory.
+pub struct InArray<'a, 'f> {
+    pub b: &'a Builder<'f>,
+    pub id: u32,
+    pub array: &'a Array,
+    /// Counted in `unit` bytes, which is no more than an element.
+    pub position: Value,
+    pub unit: u64,
+}
+
+impl InArray<'_, '_> {
+    pub fn access(&self, inst: &Inst) -> Vec<Value> {
+        let (b, operands) = (self.b, &inst.args[1..]);
+        let ty = b.function().accessed_type(inst);
+        let mut results = match inst.op {
+            Op::Load(access) => self.load(ty, access),
+            Op::Store(access) => {
+                self.store(operands, access);
+                Vec::new()
+            }
+            Op::Atomic(op, _) => vec![self.atomic(op, ty, operands)],
+            _ => Vec::new(),
+        };
+        results.truncate(result_count(inst));
+        results
+    }
+
+    /// The element that holds the byte `offset` further on, and that byte's first bit within it.
+    fn locate(&self, offset: u64, width: u64) -> (Value, Value) {
+        let (b, element) = (self.b, self.array.element_bytes());
+        let per_element = u64::from((element / self.unit).ilog2());
+        let bit_type = self.array.scalar.as_int();
+        if width >= element {
+            return (b.add(b.shr(self.position, per_element), offset / element), b.constant(bit_type, 0));
+        }
+        let byte = b.add(b.mul(self.position, self.unit), offset);
+        (b.shr(byte, u64::from(element.ilog2())), b.unsigned(b.shl(b.and(byte, element - 1), 3), bit_type))
+    }
+
+    fn load_element(&self, index: Value, volatile: bool) -> Vec<Value> {
+        let Array { scalar, lanes, .. } = *self.array;
+        self.b.emit_lanes(Op::LoadElement { array: self.id, lanes, volatile }, scalar, lanes.into(), &[index])
+    }
+
+    fn store_element(&self, index: Value, lanes: &[Value], volatile: bool) {
+        let lanes = lanes.iter().map(|&lane| self.b.bitcast(lane, self.array.scalar));
+        let args: Vec<Value> = [index].into_iter().chain(lanes).collect();
+        self.b.emit(Op::StoreElement { array: self.id, volatile }, Type::Void, &args);
+    }
+
+    fn atomic_element(&self, op: Spv, index: Value, operands: &[Value]) -> Value {
+        let ty = if op == Spv::AtomicStore { Type::Void } else { self.array.scalar };
+        self.b.emit(Op::AtomicElement(op, self.id), ty, &[&[index], operands].concat())
+    }
+
+    /// The widest piece of a scalar that lies within one element.
+    fn piece(&self, ty: Type, access: Access) -> Type {
+        Type::int_of_bytes(ty.bytes().min(access.align.into()).min(self.array.scalar.bytes()))
+    }
+
+    fn load(&self, ty: Type, access: Access) -> Vec<Value> {
+        let b = self.b;
+        if self.array.lanes > 1 {
+            let lanes = self.load_element(self.locate(0, u64::MAX).0, access.volatile);
+            return lanes.into_iter().map(|lane| b.bitcast(lane, ty)).collect();
+        }
+        let piece = self.piece(ty, access);
+        let load_piece = |offset| {
+            let (index, bit) = self.locate(offset, piece.bytes());
+            b.unsigned(b.shr(b.bits_of(self.load_element(index, access.volatile)[0]), bit), piece)
+        };
+        let pieces: Vec<Value> = (0..ty.bytes() * u64::from(access.lanes))
+            .step_by(piece.bytes() as usize)
+            .map(load_piece)
+            .collect();
+        pieces.chunks((ty.bytes() / piece.bytes()) as usize).map(|pieces| b.join_bits(pieces, ty)).collect()
+    }
+
+    fn store(&self, lanes: &[Value], access: Access) {
+        let (b, ty) = (self.b, self.b.ty(lanes[0]));
+        if self.array.lanes > 1 {
+            return self.store_element(self.locate(0, u64::MAX).0, lanes, access.volatile);
+        }
+        let piece = self.piece(ty, access);
+        for offset in (0..ty.bytes() * lanes.len() as u64).step_by(piece.bytes() as usize) {
+            let value = b.cut_bits(lanes[(offset / ty.bytes()) as usize], offset % ty.bytes(), piece);
+            let (index, bit) = self.locate(offset, piece.bytes());
+            if piece.bytes() == self.array.scalar.bytes() {
+                self.store_element(index, &[value], access.volatile);
+                continue;
+            }
+            let (others, placed) = self.field(value, bit);
+            if self.array.space == Space::Local {
+                self.atomic_element(Spv::AtomicAnd, index, &[others]);
+                self.atomic_element(Spv::AtomicOr, index, &[placed]);
+            } else {
+                let old = b.bits_of(self.load_element(index, false)[0]);
+                self.store_element(index, &[b.or(b.and(old, others), placed)], false);
+            }
+        }
+    }
+
+    /// The mask of the rest of an element, and `value` moved to `bit`.
+    fn field(&self, value: Value, bit: Value) -> (Value, Value) {
+        let (b, whole) = (self.b, self.array.scalar.as_int());
+        (b.not(b.shl(b.constant(whole, b.ty(value).mask()), bit)), b.shl(b.unsigned(value, whole), bit))
+    }
+
+    fn atomic(&self, op: Spv, ty: Type, operands: &[Value]) -> Value {
+        let b = self.b;
+        if self.array.space == Space::Private {
+            let access =
+                Access { space: Space::Private, align: ty.bytes() as u32, lanes: 1, volatile: false };
+            let old = self.load(ty, access)[0];
+            self.store(&[updated(b, op, old, operands)], access);
+            return old;
+        }
+        let (index, bit) = self.locate(0, ty.bytes());
+        if ty == self.array.scalar {
+            return self.atomic_element(op, index, operands);
+        }
+        // Wider atomics share the array.
+        let half_of = |element| b.unsigned(b.shr(element, bit), ty);
+        let attempt = |state: &[Value]| {
+            let (others, placed) = self.field(updated(b, op, half_of(state[0]), operands), bit);
+            let seen = self.atomic_element(
+                Spv::AtomicCompareExchange,
+                index,
+                &[b.or(b.and(state[0], others), placed), state[0]],
+            );
+            vec![seen, b.ne(seen, state[0])]
+        };
+        let first = self.atomic_element(Spv::AtomicLoad, index, &[]);
+        half_of(b.repeat(&[first, b.boolean(true)], |state| state[1], attempt)[0])
+    }
+}
+
+/// What an atomic leaves in memory.
+fn updated(b: &Builder, op: Spv, old: Value, operands: &[Value]) -> Value {
+    match (op, operands) {
+        (Spv::AtomicCompareExchange, &[new, expected]) => b.select(b.eq(old, expected), new, old),
+        (Spv::AtomicIAdd, &[x]) => b.add(old, x),
+        (Spv::AtomicISub, &[x]) => b.sub(old, x),
+        (Spv::AtomicAnd, &[x]) => b.and(old, x),
+        (Spv::AtomicOr, &[x]) => b.or(old, x),
+        (Spv::AtomicXor, &[x]) => b.xor(old, x),
+        (Spv::AtomicSMin, &[x]) => b.glsl2(Glsl::SMin, old, x),
+        (Spv::AtomicSMax, &[x]) => b.glsl2(Glsl::SMax, old, x),
+        (Spv::AtomicUMin, &[x]) => b.glsl2(Glsl::UMin, old, x),
+        (Spv::AtomicUMax, &[x]) => b.glsl2(Glsl::UMax, old, x),
+        (_, &[new]) => new,
+        _ => old,
+    }
+}
