@@ -184,7 +184,11 @@ fn arithmetic(device: &Device, name: u32) -> Option<Info> {
     let has_dot_product = can.has("cl_khr_integer_dot_product");
     Some(match name {
         CL_DEVICE_SINGLE_FP_CONFIG => (least | CL_FP_FMA).into(),
-        CL_DEVICE_DOUBLE_FP_CONFIG => if has_doubles { least | CL_FP_FMA | CL_FP_DENORM } else { 0 }.into(),
+        CL_DEVICE_DOUBLE_FP_CONFIG => {
+            // OpenCL 1.1's minimum. Kernels reach the directed modes through the conversion functions.
+            let directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+            if has_doubles { least | directed | CL_FP_FMA | CL_FP_DENORM } else { 0 }.into()
+        }
         CL_DEVICE_HALF_FP_CONFIG => if has_halves { least } else { 0 }.into(),
         // Vulkan's compilers vectorise across work-items.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
