@@ -26,11 +26,11 @@ static float relaxed_tan_f32(float x) { return native_sin(x) * native_recip(nati
 static float relaxed_exp_f32(float x) { return native_exp2(x * LOG2_E); }
 static float relaxed_exp2_f32(float x) { return native_exp2(x); }
 static float relaxed_exp10_f32(float x) { return native_exp2(x * LOG2_10); }
-static float relaxed_log_f32(float x) { return native_log2(x) * LN2; }
-static float relaxed_log2_f32(float x) { return native_log2(x); }
+static float relaxed_log_f32(float x) { return relaxed_log2(x) * LN2; }
+static float relaxed_log2_f32(float x) { return native_log2(lifted(x)) - lift_exponent(x); }
 static float relaxed_sqrt_f32(float x) { return native_sqrt(x); }
 static float relaxed_rsqrt_f32(float x) { return native_rsqrt(x); }
-static float relaxed_powr_f32(float x, float y) { return native_exp2(y * native_log2(x)); }
+static float relaxed_powr_f32(float x, float y) { return native_exp2(y * relaxed_log2(x)); }
 
 static float relaxed_sincos_f32(float x, private float *cosine) {
     *cosine = native_cos(x);

@@ -2,7 +2,7 @@
 //!
 //! A definition is a one-line `#define` or a function whose signature is on its first line. `NAME` serves
 //! float and double, written in terms of `real`; `NAME_f16`, `NAME_f32` or `NAME_f64` serves one precision
-//! and wins. Functions that are not `static` are the built-ins. A target's files override the portable ones.
+//! and wins; a suffix on a name that the library lacks is dropped. Functions that are not `static` are the built-ins. A target's files override the portable ones.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

@@ -56,6 +56,8 @@ fn convert(symbol: &str, name: &str, source: Value) -> Option<Wrapper> {
         ("double", "half") => {
             (Value { element: "half", ..source }, format!("    return {name}({});\n", as_odd_floats(source)))
         }
+        // Without saturation too, so that the library's `rint` is used where a target has one.
+        ("double", _) if rounding == "rint" => saturate(source, target, rounding)?,
         ("half" | "float" | "double", _) if name.contains("_sat") => saturate(source, target, rounding)?,
         _ => return None,
     };
@@ -65,11 +67,11 @@ fn convert(symbol: &str, name: &str, source: Value) -> Option<Wrapper> {
 
 fn saturate(source: Value, target: &str, rounding: &str) -> Option<(Value, String)> {
     let (element, low, high) = INTEGERS.into_iter().find(|(integer, ..)| *integer == target)?;
-    let real = if source.element == "double" { "double" } else { "float" };
+    let (real, suffix) = if source.element == "double" { ("double", "_f64") } else { ("float", "") };
     let mut body = String::new();
     for index in 0..source.width {
         let (given, x) = (source.component("p0", index), format!("x{index}"));
-        body += &format!("    {real} {x} = {rounding}(({real}){given});\n");
+        body += &format!("    {real} {x} = {rounding}{suffix}(({real}){given});\n");
         // `high` may round up as a real, but then nothing lies between it and its rounded value.
         let inside = format!("({element})({x} > {low} ? {x} : {x} == {x} ? {low} : 0)");
         body += &format!("    {element} result{index} = {x} >= {high} ? {high} : {inside};\n");

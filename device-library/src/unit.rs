@@ -73,7 +73,7 @@ impl Unit<'_> {
             let word = piece.trim_end_matches(is_separator);
             let (name, wanted) = split_suffix(word).unwrap_or((word, precision));
             let instance = if word.is_empty() { None } else { self.require(name, wanted) };
-            text.extend([instance.as_deref().unwrap_or(precision.spell(word)), &piece[word.len()..]]);
+            text.extend([instance.as_deref().unwrap_or(precision.spell(name)), &piece[word.len()..]]);
         }
         text
     }

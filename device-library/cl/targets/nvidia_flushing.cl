@@ -14,5 +14,6 @@ float exp_f32(float x) {
     return fabs(t) < 128 ? madd(rough, rest, rough) : rough;
 }
 
+static float relaxed_log2_f32(float x) { return native_log2(x); }
 float half_exp_f32(float x) { return relaxed_exp(x); }
 float half_exp10_f32(float x) { return relaxed_exp10(x); }

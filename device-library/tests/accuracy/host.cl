@@ -2,12 +2,15 @@
 #define OVERLOAD __attribute__((overloadable))
 #define ROUNDING(real) \
     OVERLOAD real fabs(real x) { return __builtin_elementwise_abs(x); } \
+    OVERLOAD real ceil(real x) { return __builtin_elementwise_ceil(x); } \
     OVERLOAD real floor(real x) { return __builtin_elementwise_floor(x); } \
     OVERLOAD real trunc(real x) { return __builtin_elementwise_trunc(x); } \
     OVERLOAD real rint(real x) { return __builtin_elementwise_rint(x); } \
     OVERLOAD real fmin(real x, real y) { return x < y || y != y ? x : y; } \
     OVERLOAD real fmax(real x, real y) { return x > y || y != y ? x : y; }
 
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+ROUNDING(half)
 ROUNDING(float)
 ROUNDING(double)
 OVERLOAD int min(int a, int b) { return a < b ? a : b; }

@@ -42,12 +42,13 @@ pub fn check(target: &Target, format: Format, flushes: bool) {
     let builtins: Vec<Builtin> = chosen_functions().map(|function| builtin(function.name)).collect();
     let mut source = for_builtins(&builtins, target, Options::default());
     for (function, builtin) in chosen_functions().zip(&builtins) {
+        let callee = if source.contains(&builtin.symbol()) { builtin.symbol() } else { builtin.name.clone() };
         source += &format!(
             "void run_{}(global const double *in, global double *out, int count) {{
                 for (int i = 0; i < count; i++) {{ {} }}
             }}\n",
             function.name,
-            statements(&builtin.symbol(), function, format)
+            statements(&callee, function, format)
         );
     }
     let library = Shared::build("clang-22", &[("library.cl", &source), ("host.cl", include_str!("host.cl"))]);

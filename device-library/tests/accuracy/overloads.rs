@@ -103,6 +103,7 @@ fn device_conversions_round_and_saturate() {
         "convert_long_sat((float)x * NAN)",
         "convert_uchar4_sat_rte((double4)(0, 0, 0, 2.5 * x)).w",
         "convert_int_sat(x * 1e10)",
+        "convert_long_rte(1.5 * x)",
         "convert_half(x + 0x1p-11 + 0x1p-40)",
         "stored_as_half(x + 0x1p-11 + 0x1p-40)",
     ];
@@ -118,6 +119,7 @@ fn device_conversions_round_and_saturate() {
         0.0,
         2.0,
         i32::MAX.into(),
+        2.0,
         1.0 + 1.0 / 1024.0,
         f64::from(0x3c01),
     ];
