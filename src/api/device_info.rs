@@ -146,6 +146,7 @@ fn language(device: &Device, name: u32) -> Option<Info> {
     Some(match name {
         // A later version here would promise all of OpenCL C 2.0.
         CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 vulcl".into(),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(1, 2, 0).into(),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::named_versions(
             [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", version(major, minor, 0))),
         ),
