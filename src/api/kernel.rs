@@ -116,7 +116,7 @@ fn argument_value(kernel: &Kernel, kind: ArgumentKind, size: usize, value: In<u8
             keep(image)
         }
         ArgumentKind::Sampler => {
-            let sampler = handle::<Sampler>(size, value)?.ok_or_else(null)?;
+            let sampler = handle::<Sampler>(size, value)?.ok_or_else(|| Sampler::invalid("is NULL"))?;
             let sampler = sampler.get()?;
             ensure!(
                 sampler.context.is(context),

@@ -78,23 +78,6 @@ pub fn info(queue: Handle<Queue>, name: u32) -> Result<Info> {
     })
 }
 
-/// OpenCL 1.0's call, which later versions may refuse when it would change anything.
-pub fn set_property(queue: Handle<Queue>, flags: u64, enable: bool, old: Out<u64>) -> Result<()> {
-    let queue = queue.get()?;
-    ensure!(
-        flags & !Queue::FLAGS == 0,
-        CL_INVALID_VALUE,
-        "the queue properties {flags:#x} have unknown bits"
-    );
-    ensure!(
-        queue.flags & flags == if enable { flags } else { 0 },
-        CL_INVALID_OPERATION,
-        "a queue's properties cannot change after its creation"
-    );
-    old.set(queue.flags);
-    Ok(())
-}
-
 pub fn flush(queue: Handle<Queue>) -> Result<()> {
     queue.get()?.lane.flush();
     Ok(())

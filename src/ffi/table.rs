@@ -68,7 +68,6 @@ entry_points! {
         status clRetainCommandQueue(queue: Raw) => Handle::<Queue>::retain;
         status clReleaseCommandQueue(queue: Raw) => queue::release;
         info clGetCommandQueueInfo(queue: Raw, name: u32) => queue::info;
-        status clSetCommandQueueProperty(queue: Raw, flags: u64, enable: u32, old: *mut u64) => queue::set_property;
         status clFlush(queue: Raw) => queue::flush;
         status clFinish(queue: Raw) => queue::finish;
         enqueue clEnqueueMarkerWithWaitList(queue: Raw) => queue::marker;
@@ -168,6 +167,7 @@ entry_points! {
         refuse clCreateSubDevicesEXT(device: Raw, properties: *const u64, room: u32, devices: *mut Raw, count: *mut u32) => absent::partition;
         status clRetainDeviceEXT(device: Raw) => device::check;
         status clReleaseDeviceEXT(device: Raw) => device::check;
+        refuse clSetCommandQueueProperty(queue: Raw, flags: u64, enable: u32, old: *mut u64) => absent::on::<Queue>;
         refuse clSetDefaultDeviceCommandQueue(context: Raw, device: Raw, queue: Raw) => absent::on::<Context>;
         refuse clSetProgramReleaseCallback(program: Raw, notify: ObjectCallback, data: Raw) => absent::on::<Program>;
         refuse clEnqueueNativeKernel(queue: Raw, function: NativeKernel, arguments: Raw, size: usize, length: u32, buffers: *const Raw, places: *mut *const c_void, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
