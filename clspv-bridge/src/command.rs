@@ -35,8 +35,9 @@ pub fn front_end(source: &Path, output: &Path, options: &Options, target: &Targe
     command.arg(format!("-fp16={}", language.has("cl_khr_fp16")));
     command.arg(format!("-images={}", language.has("__opencl_c_images")));
     if options.standard == Standard::Cl30 {
-        let features = PARSED_FEATURES.into_iter().filter(|name| language.has(name));
-        command.args(features.map(|name| format!("-enable-feature-macros={name}")));
+        let features: Vec<_> = PARSED_FEATURES.into_iter().filter(|name| language.has(name)).collect();
+        command
+            .args((!features.is_empty()).then(|| format!("-enable-feature-macros={}", features.join(","))));
     }
     for (wanted, flag) in [
         (options.standard >= Standard::Cl20, "-inline-entry-points"),

@@ -28,14 +28,15 @@ const ERRORS: &str = "implicit-function-declaration implicit-int int-conversion 
 /// The extensions and the feature macros that work on a device with these Vulkan features.
 pub fn abilities(target: &Target) -> (Vec<&'static str>, Vec<&'static str>) {
     let doubles = target.float64.is_some() && target.int64;
-    let groups =
-        |offered: fn(SubGroups) -> bool| target.sub_groups.is_some_and(|it| it.extended_types && offered(it));
+    let groups = |offered: fn(SubGroups) -> bool| {
+        target.sub_groups.is_some_and(|it| it.shuffle && it.extended_types && offered(it))
+    };
     let extensions = [
         ("cl_khr_subgroup_extended_types", groups(|_| true)),
         ("cl_khr_subgroup_non_uniform_vote", groups(|_| true)),
         ("cl_khr_subgroup_ballot", groups(|_| true)),
         ("cl_khr_subgroup_non_uniform_arithmetic", groups(|_| true)),
-        ("cl_khr_subgroup_shuffle", groups(|it| it.shuffle)),
+        ("cl_khr_subgroup_shuffle", groups(|_| true)),
         ("cl_khr_subgroup_shuffle_relative", groups(|it| it.shuffle_relative)),
         ("cl_khr_subgroup_clustered_reduce", groups(|it| it.clustered)),
         ("cl_khr_integer_dot_product", target.integer_dot_product),
@@ -61,7 +62,7 @@ pub fn abilities(target: &Target) -> (Vec<&'static str>, Vec<&'static str>) {
         ("__opencl_c_read_write_images", target.image_read_without_format),
         ("__opencl_c_atomic_order_acq_rel", true),
         ("__opencl_c_atomic_scope_device", true),
-        ("__opencl_c_subgroups", target.sub_groups.is_some()),
+        ("__opencl_c_subgroups", target.sub_groups.is_some_and(|it| it.shuffle)),
     ];
     let offered =
         |list: &[(&'static str, bool)]| list.iter().filter(|entry| entry.1).map(|entry| entry.0).collect();

@@ -7,6 +7,8 @@
 #![forbid(unsafe_code)]
 
 mod command;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod interface;
 mod ir;
 mod language;
@@ -74,7 +76,8 @@ pub fn compile(
 
 /// Tries each strategy that the device has, the best first, all within one time limit.
 pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
-    let program = Program::new(units, target)?;
+    let relaxed = units.iter().all(|unit| unit.relaxed_math);
+    let program = Program::new(units, target, |built_ins| library::module_for(built_ins, relaxed, target))?;
     if program.outline.kernels.is_empty() {
         return Ok(Executable::default());
     }

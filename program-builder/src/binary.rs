@@ -9,7 +9,7 @@ use toolchain::{Error, ErrorKind, Header};
 
 use crate::cached::CODE_VERSION;
 use crate::compiler::Unit;
-use crate::{Input, MAX_SOURCE_BYTES, compatible, encoding};
+use crate::{Input, MAX_SOURCE_BYTES, compatible, consistent, encoding};
 
 const MAGIC: &[u8; 8] = b"vulcl\0\r\n";
 const VERSION: u32 = 1;
@@ -144,6 +144,13 @@ impl Binary {
             return Err(damaged());
         }
         let target = contents.target.clone();
+        if !contents
+            .executable
+            .iter()
+            .all(|executable| consistent::executable(executable, target.max_push_constant_bytes))
+        {
+            return Err(invalid("has parts that do not fit each other"));
+        }
         Ok((Self(Arc::new(contents)), target))
     }
 }

@@ -6,6 +6,7 @@ mod binary;
 mod cached;
 mod compatible;
 mod compiler;
+mod consistent;
 mod encoding;
 
 use std::collections::BTreeMap;

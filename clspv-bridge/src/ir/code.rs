@@ -36,7 +36,8 @@ impl Code {
 
     /// Gives `value` the name that later lines know it by.
     pub fn bind(&mut self, name: &str, value: &Value) {
-        self.line(format_args!("{name} = bitcast {value} to {}", value.ty));
+        // Not a bitcast: clspv drops an unused one together with the call that it casts.
+        self.line(format_args!("{name} = select i1 true, {value}, {value}"));
     }
 
     pub fn binary(&mut self, operation: &str, left: &Value, right: impl Display) -> Value {

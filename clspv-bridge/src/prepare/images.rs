@@ -46,21 +46,23 @@ pub fn run(module: &mut Module) {
         }
     }
     for function in &mut module.functions {
-        for text in
-            function.parameters.iter_mut().chain(&mut function.body).filter(|text| text.contains("target("))
+        for text in function
+            .parameters
+            .iter_mut()
+            .chain(&mut function.body)
+            .chain([&mut function.lead])
+            .filter(|text| text.contains("target("))
         {
             *text = as_numbers(text);
         }
     }
 }
 
+/// Respells the types of images, samplers and events.
 fn as_numbers(text: &str) -> String {
     let mut pieces = text.split("target(\"spirv.");
     let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |text, piece| match piece.split_once(')') {
-        Some((_, rest)) if piece.starts_with("Image") || piece.starts_with("Sampler") => text + "i32" + rest,
-        _ => text + "target(\"spirv." + piece,
-    })
+    pieces.fold(start, |text, piece| text + "i32" + piece.split_once(')').map_or("", |(_, rest)| rest))
 }
 
 struct Image<'a> {

@@ -1,6 +1,7 @@
 //! Passes over the front end's LLVM text, before clspv optimises it.
 
 mod arguments;
+mod async_copies;
 mod atomics;
 mod flat;
 mod images;
@@ -18,7 +19,7 @@ use kernel_interface::{Executable, Target};
 use toolchain::Error;
 
 use crate::ir::Module;
-use crate::{Strategy, Unit, library};
+use crate::{Strategy, Unit};
 
 /// The units of one program, and what their source says about its kernels.
 #[derive(Clone)]
@@ -31,8 +32,12 @@ pub struct Program {
 }
 
 impl Program {
-    /// Does what is the same in every strategy.
-    pub fn new(units: &[&Unit], target: &Target) -> Result<Self, Error> {
+    /// Does what is the same in every strategy. `library` may define some of the built-ins that are called.
+    pub fn new(
+        units: &[&Unit],
+        target: &Target,
+        library: impl FnOnce(&[String]) -> Result<Option<Module>, Error>,
+    ) -> Result<Self, Error> {
         let (mut modules, mut outline) = (Vec::new(), Executable::default());
         for unit in units {
             let mut module = Module::parse(&unit.text)?;
@@ -40,6 +45,7 @@ impl Program {
             symbols::share_inline_functions(&mut module);
             work_items::run(&mut module, target);
             sub_groups::run(&mut module, target);
+            async_copies::run(&mut module);
             images::run(&mut module);
             printf::run(&mut module, &mut outline.printf_strings)?;
             atomics::run(&mut module);
@@ -48,7 +54,7 @@ impl Program {
             modules.push(module);
         }
         let (_, built_ins) = symbols::resolve(&modules)?;
-        modules.extend(library::module_for(&built_ins, units.iter().all(|unit| unit.relaxed_math), target)?);
+        modules.extend(library(&built_ins)?);
         let (defined, _) = symbols::resolve(&modules)?;
         Ok(Self { modules, outline, defined })
     }

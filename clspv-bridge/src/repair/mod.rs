@@ -15,8 +15,8 @@ use toolchain::Error;
 use crate::spirv::Shader;
 
 /// The passes that change code. They run before the kernels' interfaces are worked out.
-pub fn code(shader: &mut Shader, target: &Target) {
-    sub_groups::expand(shader, target);
+pub fn code(shader: &mut Shader) {
+    sub_groups::expand(shader);
     volatile::restore(shader);
     constants_address::read_as_input(shader);
     indices::narrow(shader);

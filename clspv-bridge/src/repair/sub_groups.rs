@@ -1,4 +1,3 @@
-use kernel_interface::Target;
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, GroupOperation, Op, Scope};
 
@@ -6,7 +5,7 @@ use crate::marker::Marker;
 use crate::spirv::{Operands, Shader, ids};
 
 /// Turns the markers of `prepare::sub_groups` into group instructions.
-pub fn expand(shader: &mut Shader, target: &Target) {
+pub fn expand(shader: &mut Shader) {
     shader.rewrite(|shader, instruction, _| {
         let Some((Marker::Group, operands)) = shader.marker(instruction) else { return };
         let [op, operation, values @ ..] = &operands[..] else { return };
@@ -19,11 +18,8 @@ pub fn expand(shader: &mut Shader, target: &Target) {
         if operation == Some(GroupOperation::ClusteredReduce) {
             capability = Capability::GroupNonUniformClustered;
         }
-        // Before SPIR-V 1.5 a broadcast takes only a constant.
-        if op == Op::GroupNonUniformBroadcast
-            && target.spirv_minor < 5
-            && values.last().and_then(|&from| shader.word(from)).is_none()
-        {
+        // Without a further Vulkan feature a broadcast takes only a constant.
+        if op == Op::GroupNonUniformBroadcast && values.last().and_then(|&from| shader.word(from)).is_none() {
             (op, capability) = (Op::GroupNonUniformShuffle, Capability::GroupNonUniformShuffle);
         }
         shader.require(capability, None);

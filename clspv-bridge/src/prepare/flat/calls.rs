@@ -26,7 +26,7 @@ impl Flattener<'_> {
             [value, offset, pointer] if is_vector("vstore") && pointer.ty.is_buffer_pointer() => {
                 self.vector_access(&value.ty, offset, pointer)?.store(self.code, self.memory, value)
             }
-            [_, _] if name == "prefetch" => Some(()),
+
             [to, from, ..]
                 if name.starts_with("@llvm.memcpy")
                     && !to.ty.is_buffer_pointer()

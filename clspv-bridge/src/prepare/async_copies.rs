@@ -1,0 +1,88 @@
+//! Writes the asynchronous copies as loops, so that their pointers can be flattened like any others.
+
+use crate::ir::{Code, Module, Space, Type, Value, syntax};
+use crate::marker::PURE;
+
+/// `CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE`
+const BOTH_FENCES: u32 = 3;
+
+pub fn run(module: &mut Module) {
+    module.expand_calls(|code, _, call| {
+        let (name, codes) = syntax::demangle(call.callee)?;
+        let (to, from, count, stride) = match (name, &call.values()?[..]) {
+            ("prefetch", _) => return Some(Value::new(&Type::Void, "")),
+            ("wait_group_events", _) => {
+                return Some(code.call(
+                    &Type::Void,
+                    "@_Z7barrierj",
+                    &[Value::int(32, BOTH_FENCES)],
+                    "convergent nounwind",
+                ));
+            }
+            ("async_work_group_copy", [to, from, count, _]) => {
+                (to.clone(), from.clone(), count.clone(), Value::new(&count.ty, 1))
+            }
+            ("async_work_group_strided_copy", [to, from, count, stride, _]) => {
+                (to.clone(), from.clone(), count.clone(), stride.clone())
+            }
+            _ => return None,
+        };
+        let (element, align) = element_of(codes)?;
+        let helper = format!("@.copy.{codes}");
+        code.call_helper(&Type::Void, &helper, &[to, from, count, stride], |code, it| {
+            copy(code, it, &element, align)
+        });
+        // The event, which is a number by now.
+        Some(Value::int(32, 0))
+    });
+}
+
+/// The type that the first mangled parameter points to, and its alignment.
+fn element_of(codes: &str) -> Option<(Type, u64)> {
+    let pointee = codes.strip_prefix("PU3AS")?.get(1..)?;
+    let (lanes, lane) = match pointee.strip_prefix("Dv") {
+        Some(vector) => {
+            vector.split_once('_').and_then(|(lanes, lane)| Some((lanes.parse::<u8>().ok()?, lane)))?
+        }
+        None => (1, pointee),
+    };
+    let (lane, bytes) = match lane.as_bytes().first()? {
+        b'c' | b'h' => (Type::Int(8), 1),
+        b's' | b't' => (Type::Int(16), 2),
+        b'i' | b'j' => (Type::Int(32), 4),
+        b'l' | b'm' => (Type::Int(64), 8),
+        b'D' => (Type::Float(16), 2),
+        b'f' => (Type::Float(32), 4),
+        _ => (Type::Float(64), 8),
+    };
+    Some((lane.with_lanes(lanes.into()), u64::from(lanes).next_power_of_two() * bytes))
+}
+
+/// The work-items take the elements in turn. The stride is that of the global side.
+fn copy(code: &mut Code, parameters: &[Value], element: &Type, align: u64) {
+    let [to, from, count, stride] = parameters else { return };
+    let size_t = &count.ty;
+    let (first, items) =
+        (0..3).rev().fold((Value::new(size_t, 0), Value::new(size_t, 1)), |(first, items), axis| {
+            let [id, side] = ["@_Z12get_local_idj", "@_Z14get_local_sizej"]
+                .map(|name| code.call(size_t, name, &[Value::int(32, axis)], PURE));
+            let row = code.binary("mul", &first, &side.text);
+            (code.binary("add", &row, id.text), code.binary("mul", &items, side.text))
+        });
+    let index = Value::new(size_t, "%index");
+    code.line("br label %start\nstart:\nbr label %test\ntest:");
+    code.line(format_args!("%index = phi {size_t} [ {}, %start ], [ %next, %move ]", first.text));
+    let more = code.compare("icmp ult", &index, &count.text);
+    code.line(format_args!("br {more}, label %move, label %done\nmove:"));
+    let [to, from] = [to, from].map(|side| {
+        let index = if side.ty == Type::Pointer(Space::Local) {
+            index.clone()
+        } else {
+            code.binary("mul", &index, &stride.text)
+        };
+        code.value(&side.ty, format_args!("getelementptr {element}, {side}, {index}"))
+    });
+    let value = code.value(element, format_args!("load {element}, {from}, align {align}"));
+    code.line(format_args!("store {value}, {to}, align {align}"));
+    code.line(format_args!("%next = add {index}, {}\nbr label %test\ndone:\nret void", items.text));
+}

@@ -1,0 +1,89 @@
+//! Whether an executable's parts fit each other, so that the driver can index by them.
+//!
+//! A checksum finds damage. This finds a binary that some other program wrote.
+
+use kernel_interface::{ArgumentKind, Executable, Kernel, Place, RangeValue, Resource, Source};
+
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
+pub fn executable(executable: &Executable, max_push_constant_bytes: u32) -> bool {
+    let has_data = |data: u32| (data as usize) < executable.data.len();
+    let data_fits = executable.data.iter().all(|data| {
+        let inside = |at: u64| at.checked_add(8).is_some_and(|end| end <= data.initial.len() as u64);
+        data.pointers.iter().all(|pointer| has_data(pointer.data) && inside(pointer.at))
+    });
+    let kernels_fit = executable.kernels.iter().all(|kernel| {
+        executable
+            .shaders
+            .get(kernel.shader as usize)
+            .is_some_and(|shader| shader.first() == Some(&SPIRV_MAGIC))
+            && kernel.push_constant_bytes <= max_push_constant_bytes
+            && kernel
+                .descriptors
+                .iter()
+                .all(|descriptor| resource_fits(kernel, descriptor.resource, has_data))
+            && kernel.values.iter().all(|value| value_fits(kernel, value.source, value.place, has_data))
+    });
+    data_fits && kernels_fit
+}
+
+fn kind(kernel: &Kernel, argument: u32) -> Option<ArgumentKind> {
+    kernel.arguments.get(argument as usize).map(|argument| argument.kind)
+}
+
+fn is_buffer(kernel: &Kernel, argument: u32) -> bool {
+    matches!(kind(kernel, argument), Some(ArgumentKind::Global { .. } | ArgumentKind::Constant))
+}
+
+fn is_image(kernel: &Kernel, argument: u32) -> bool {
+    matches!(kind(kernel, argument), Some(ArgumentKind::Image { .. }))
+}
+
+fn resource_fits(kernel: &Kernel, resource: Resource, has_data: impl Fn(u32) -> bool) -> bool {
+    match resource {
+        Resource::Buffer { argument } => is_buffer(kernel, argument),
+        Resource::SampledImage { argument } | Resource::StorageImage { argument } => {
+            is_image(kernel, argument)
+        }
+        Resource::Sampler { argument, .. } => kind(kernel, argument) == Some(ArgumentKind::Sampler),
+        Resource::Data { data } => has_data(data),
+        Resource::ArgumentBlock { .. } | Resource::LiteralSampler(_) | Resource::Printf => true,
+    }
+}
+
+fn value_fits(kernel: &Kernel, source: Source, place: Place, has_data: impl Fn(u32) -> bool) -> bool {
+    use RangeValue::*;
+    let within =
+        |offset: u32, bytes: u32, size: u32| offset.checked_add(bytes).is_some_and(|end| end <= size);
+    let (placed, bytes) = match place {
+        Place::PushConstant { offset, bytes } => (within(offset, bytes, kernel.push_constant_bytes), bytes),
+        Place::Block { offset, bytes } => (within(offset, bytes, kernel.block_bytes), bytes),
+        Place::SpecConstant { .. } => (true, 4),
+    };
+    let known = match source {
+        Source::ArgumentBytes { argument, from } => {
+            matches!(kind(kernel, argument), Some(ArgumentKind::Value { bytes: size }) if within(from, bytes, size))
+        }
+        _ if bytes > 8 => false,
+        Source::BufferAddress { argument } | Source::BufferIsNull { argument } => is_buffer(kernel, argument),
+        Source::LocalElements { argument, element_bytes } => {
+            element_bytes > 0 && kind(kernel, argument) == Some(ArgumentKind::Local)
+        }
+        Source::ImageChannelOrder { argument } | Source::ImageChannelType { argument } => {
+            is_image(kernel, argument)
+        }
+        Source::SamplerFlags { argument } => kind(kernel, argument) == Some(ArgumentKind::Sampler),
+        Source::DataAddress { data } => has_data(data),
+        Source::PrintfAddress | Source::Range(WorkDim | IsPlain) => true,
+        Source::Range(
+            GlobalOffset(axis)
+            | GlobalSize(axis)
+            | GroupCount(axis)
+            | EnqueuedLocalSize(axis)
+            | LocalSize(axis)
+            | RegionOffset(axis)
+            | RegionGroupOffset(axis),
+        ) => axis < 3,
+    };
+    placed && known
+}
