@@ -31,31 +31,55 @@ struct Earlier {
 
 pub struct Order {
     pub queues: Vec<Queue>,
+    /// For each queue that is out of order, how many commands there were in all at its last barrier.
+    unordered_from: Vec<Option<usize>>,
     earlier: Vec<Earlier>,
 }
 
+impl Earlier {
+    /// Commands that may run together may not share an object that either one writes, even for different bytes of it.
+    fn clashes(&self, uses: &[(&View, Use)]) -> bool {
+        let clash = |(span, theirs): &(Span<usize>, Use)| {
+            uses.iter().any(|(view, ours)| view.overlaps(span) && [*theirs, *ours].contains(&Use::Writes))
+        };
+        self.uses.iter().any(clash)
+    }
+}
+
 impl Order {
-    pub fn new(queues: Vec<Queue>) -> Self {
-        Self { queues, earlier: Vec::new() }
+    pub fn new(cl: &Cl, properties: &[cl_command_queue_properties]) -> Result<Self> {
+        let queues = properties.iter().map(|&own| cl.context.queue(cl.device, own)).collect::<Result<_>>()?;
+        let unordered = |own: &u64| (own & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0).then_some(0);
+        Ok(Self { queues, unordered_from: properties.iter().map(unordered).collect(), earlier: Vec::new() })
     }
 
-    /// The last command of each other queue that clashes. Two queues may not share an object that either one writes,
-    /// even for different bytes of it.
+    /// The clashing commands that the queue's own order does not cover: of an in-order queue, only the last.
     pub fn waits(&self, queue: usize, uses: &[(&View, Use)]) -> Result<Vec<Event>> {
-        let clashes = |earlier: &&Earlier| {
-            let pairs = earlier.uses.iter().flat_map(|theirs| uses.iter().map(move |ours| (theirs, ours)));
-            pairs.into_iter().any(|((span, theirs), (view, ours))| {
-                view.overlaps(span) && [*theirs, *ours].contains(&Use::Writes)
-            })
-        };
-        let others = (0..self.queues.len()).filter(|&other| other != queue);
-        let last = others
-            .filter_map(|other| self.earlier.iter().filter(|earlier| earlier.queue == other).rfind(clashes));
-        // A marker stands in for a command that made no event.
-        last.map(|earlier| {
-            earlier.event.clone().map_or_else(|| self.queues[earlier.queue].tracked().marker(), Ok)
-        })
-        .collect()
+        let mut waits = Vec::new();
+        for (other, unordered_from) in self.unordered_from.iter().enumerate() {
+            let (from, most) = match (other == queue, *unordered_from) {
+                (true, None) => continue,
+                (true, Some(from)) => (from, usize::MAX),
+                (false, None) => (0, 1),
+                (false, Some(_)) => (0, usize::MAX),
+            };
+            let clashing = self.earlier[from..]
+                .iter()
+                .rev()
+                .filter(|earlier| earlier.queue == other && earlier.clashes(uses));
+            for earlier in clashing.take(most) {
+                // A marker stands in for a command that made no event.
+                waits.push(earlier.event.clone().map_or_else(|| self.queues[other].tracked().marker(), Ok)?);
+            }
+        }
+        Ok(waits)
+    }
+
+    pub fn barrier(&mut self, queue: usize) -> Result<()> {
+        if let Some(from) = &mut self.unordered_from[queue] {
+            *from = self.earlier.len();
+        }
+        self.queues[queue].barrier()
     }
 
     pub fn record(&mut self, queue: usize, uses: &[(&View, Use)], event: Option<Event>) {

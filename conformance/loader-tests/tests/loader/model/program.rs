@@ -67,10 +67,9 @@ pub fn run(cl: &Cl, kernels: &[Kernel; 3], seed: u64) -> Result<()> {
         let (length, start) = (random.usize(64..=size - origin), root.span.start + origin);
         views.push(View { mem: root.mem.sub_buffer(0, origin, length)?, span: start..start + length });
     }
-    let properties =
-        table(random.usize(1..4), |_| if random.u8(..4) == 0 { CL_QUEUE_PROFILING_ENABLE } else { 0 });
-    let mut order =
-        Order::new(properties.iter().map(|&own| cl.context.queue(cl.device, own)).collect::<Result<_>>()?);
+    let offered = cl.device.info::<u64>(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES)?;
+    let properties = table(random.usize(1..4), |_| random.u64(..) & random.u64(..) & offered);
+    let mut order = Order::new(cl, &properties)?;
 
     let mut run = Run {
         seed,
@@ -146,11 +145,10 @@ impl Run<'_> {
         };
         order.record(queue, &uses, event);
 
-        let queue = &order.queues[queue];
         match self.random.u8(..20) {
-            0..3 => queue.flush(),
-            3 => queue.barrier(),
-            4 => self.open_gates().and(queue.finish()),
+            0..3 => order.queues[queue].flush(),
+            3 => order.barrier(queue),
+            4 => self.open_gates().and(order.queues[queue].finish()),
             5 | 6 => self.closed_gates.pop().map_or(Ok(()), |gate| gate.set_status(CL_COMPLETE)),
             _ => Ok(()),
         }
