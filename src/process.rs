@@ -65,6 +65,11 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
+pub fn is_main_thread() -> bool {
+    // SAFETY: neither call touches memory.
+    unsafe { libc::gettid() == libc::getpid() }
+}
+
 pub fn mark_exiting() {
     EXITING.store(true, Ordering::SeqCst);
 }

@@ -12,12 +12,9 @@ use crate::ffi::{Object, Shared};
 use crate::schedule::{Command, Contents, Extent, HostPlace, Pitched, Place, Replicas, Resource, Step};
 
 pub struct Memory {
-    pub context: Shared<Context>,
     pub flags: u64,
     pub properties: Vec<u64>,
     pub size: u64,
-    /// What this is a part or a view of.
-    pub parent: Option<Shared<Memory>>,
     /// Where it starts in the bytes of its first ancestor.
     pub start: u64,
     pub image: Option<Box<Image>>,
@@ -25,8 +22,11 @@ pub struct Memory {
     pub host: Option<HostPlace>,
     pub(super) replicas: Arc<Replicas>,
     pub mappings: Mappings,
-    /// Last, since they may free what the fields above refer to.
+    /// They may free what the fields above refer to, and must run before the parent's and the context's.
     pub destructors: Destructors,
+    /// What this is a part or a view of.
+    pub parent: Option<Shared<Memory>>,
+    pub context: Shared<Context>,
 }
 
 /// Where a new object's contents come from.

@@ -28,6 +28,7 @@ impl Engine {
         let engine = Arc::new(Self { device, compute, transfer });
         OPENED.lock().push(Arc::downgrade(&engine));
         process::at_exit(settle_at_exit);
+        let _ = EARLY_DRAIN.try_with(|_| ());
         Ok(engine)
     }
 
@@ -38,19 +39,32 @@ impl Engine {
 
 /// A software driver would crash if it unloaded its compiler under a running kernel, and printf output that is
 /// still on its way would be lost.
-extern "C" fn settle_at_exit() {
+fn drain_all() {
     if process::is_forked() || process::is_exiting() {
         return;
     }
     let engines: Vec<_> = OPENED.lock().iter().filter_map(Weak::upgrade).collect();
+    let streams = engines.iter().flat_map(|engine| engine.transfer.iter().chain([&engine.compute]));
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        for engine in &engines {
-            engine
-                .transfer
-                .iter()
-                .chain([&engine.compute])
-                .for_each(|stream| stream.drain(LONGEST_WAIT_AT_EXIT));
-        }
+        streams.for_each(|stream| stream.drain(LONGEST_WAIT_AT_EXIT));
     }));
+}
+
+extern "C" fn settle_at_exit() {
+    drain_all();
     process::mark_exiting();
 }
+
+/// Statics that the Vulkan driver makes on first use are destroyed before `settle_at_exit` runs. The main thread's
+/// local storage goes before any of them.
+struct DrainBeforeExitHandlers;
+
+impl Drop for DrainBeforeExitHandlers {
+    fn drop(&mut self) {
+        if process::is_main_thread() {
+            drain_all();
+        }
+    }
+}
+
+thread_local!(static EARLY_DRAIN: DrainBeforeExitHandlers = const { DrainBeforeExitHandlers });

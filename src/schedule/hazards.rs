@@ -28,7 +28,8 @@ impl Hazards {
     pub fn admit(&mut self, accesses: &[Access], unbounded: bool) -> bool {
         let touch = |Access { resource, bytes, writes }: &Access| Touch {
             resource: Resource::usage(resource).identity(),
-            bytes: bytes.clone(),
+            // A kernel is bound to whole words, also where a sub-buffer ends inside one.
+            bytes: bytes.start..bytes.end.checked_next_multiple_of(4).unwrap_or(u64::MAX),
             writes: *writes,
         };
         self.admit_touches(accesses.iter().map(touch), unbounded)

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use smallvec::SmallVec;
@@ -52,6 +52,8 @@ struct State {
     owed_to_host: VecDeque<(Range<u64>, u64)>,
     pacing: Pacing,
     keeper: Keeper,
+    /// The keeper has let go of the lock to call Vulkan.
+    keeper_is_out: bool,
     /// Up to this ticket someone who is not waiting wants to hear promptly.
     hurried: u64,
 }
@@ -341,12 +343,14 @@ impl Stream {
             }
             let Some(oldest) = state.in_flight.front().map(|batch| batch.signal) else { continue };
             let should_block = quiet_ticks > 8 || !self.has_ended(state.hurried);
+            state.keeper_is_out = true;
             MutexGuard::unlocked(&mut state, || {
                 if should_block {
                     let _ = self.queue.block(oldest, Duration::from_millis(200));
                 }
                 self.retire(self.queue.completed());
             });
+            state.keeper_is_out = false;
         }
     }
 
@@ -358,6 +362,12 @@ impl Stream {
         drop(state);
         if !is_empty && self.queue.block(signal, limit).unwrap_or(false) {
             self.retire(Ok(signal));
+        }
+        let deadline = Instant::now() + limit;
+        while self.state.try_lock_until(deadline).is_some_and(|state| state.keeper_is_out)
+            && Instant::now() < deadline
+        {
+            std::thread::sleep(TICK);
         }
     }
 }
