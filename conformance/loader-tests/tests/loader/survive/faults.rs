@@ -72,8 +72,9 @@ fn work_to_its_end(cl: &Cl, kept: &Mem) -> Result<()> {
     for event in &events {
         event.on_status(CL_COMPLETE, ended.sender())?;
         let (waited, status) = (event.wait(), event.status()?);
+        // A wait may also report the failure of work that has no event, such as the first contents of a buffer.
         assert!(
-            status <= CL_COMPLETE && waited.is_ok() == (status == CL_COMPLETE),
+            status == CL_COMPLETE || (status < CL_COMPLETE && waited.is_err()),
             "{waited:?} with status {status}"
         );
         assert_eq!(ended.next(), status);

@@ -107,6 +107,8 @@ fn in_fork(child: impl FnOnce()) {
 }
 
 fn a_forked_child_exits_and_the_parent_goes_on() -> Outcome {
+    // The validation layer's own exit handler waits for a thread that the child does not have.
+    set_env("VK_INSTANCE_LAYERS", "");
     let busy = Busy::start()?;
     in_fork(|| std::process::exit(0));
     busy.launch(100..110)?;
