@@ -18,10 +18,10 @@ macro_rules! cases {
 
 cases! {
     &[ADDRESSES, DESCRIPTORS, NATIVE] => "atomics_64", "double_precision", "float_atomic_add", "last_element",
-        "local_bytes", "nested_struct_swap", "packed_record", "reduce_nested_branch";
-    // clspv rejects these, crashes, never ends, or gives wrong values.
-    &[NATIVE] => "global_counter", "goto_into_loop", "linked_list", "ping_pong_generic", "pointer_table",
+        "local_bytes", "nested_struct_swap", "packed_record", "pointer_table", "reduce_nested_branch",
         "struct_byte_offset";
+    // clspv rejects these, crashes, or gives wrong values.
+    &[NATIVE] => "global_counter", "goto_into_loop", "linked_list", "ping_pong_generic";
 }
 
 fn run(source: &str) -> Outcome {
