@@ -9,6 +9,7 @@ tests! {
     EACH_BINDING => printf_formats_and_keeps_launches_in_order, printf_past_its_buffer_loses_only_output,
         advertised_names_are_the_compiler_s_macros, sub_groups_reduce_and_broadcast, half_arithmetic,
         doubles_keep_denormals, atomics_of_opencl_c_3_0, integer_dot_products, long_loops_run_to_their_end;
+    EACH_COMPILER => two_wide_divisions_share_a_divisor;
 }
 
 /// What `work` prints on standard output.
@@ -190,5 +191,42 @@ fn long_loops_run_to_their_end() -> Outcome {
     let cl = Cl::open()?;
     let kernel = cl.kernel("kernel void k(global uint *out, uint n) { uint x = 0; for (uint i = 0; i < n; i++) x = x * 3 + i; *out = x; }")?;
     cl.expect_output(kernel.with(&[&Null, &300_000u32])?, &[advanced(0, 0..300_000)]);
+    Ok(())
+}
+
+/// Neighbours in a ring are found so. Each form is a program of its own, and all that are wrong are shown.
+fn two_wide_divisions_share_a_divisor() -> Outcome {
+    type Model = fn(u32, u32) -> [u32; 2];
+    const COUNT: u32 = 200;
+    let remainders: Model = |i, n| [(i + n - 1) % n, (i + n / 2) % n];
+    let forms: [(&str, &str, Model); 6] = [
+        ("i + n - 1", "i + n / 2", |i, n| [i + n - 1, i + n / 2]),
+        ("(i + n - 1) % n", "(i + n / 2) % n", remainders),
+        ("(long)(i + n - 1) % (long)n", "(long)(i + n / 2) % (long)n", remainders),
+        ("(i + n - 1) % n", "(i + 7) % n", |i, n| [(i + n - 1) % n, (i + 7) % n]),
+        ("(i + n - 1) / n", "(i + n / 2) / n", |i, n| [(i + n - 1) / n, (i + n / 2) / n]),
+        ("(i + n - 1) % n", "(i + n / 2) / n", |i, n| [(i + n - 1) % n, (i + n / 2) / n]),
+    ];
+    let cl = Cl::open()?;
+    cl.require("__opencl_c_int64")?;
+    let identity = cl.buffer(&table(2 * COUNT as usize, |i| i as u32))?;
+    for (first, second, model) in forms {
+        for (divisor, wrap) in [("get_global_size(0)", ""), ("get_global_size(0)", "in"), ("count", "in")] {
+            let [first, second] =
+                [first, second].map(|term| if wrap.is_empty() { term.into() } else { format!("in[{term}]") });
+            let body = format!(
+                "ulong i = get_global_id(0), n = {divisor}; out[2 * i] = {first}; out[2 * i + 1] = {second};"
+            );
+            let kernel = cl.kernel(&format!(
+                "kernel void k(global uint *out, global const uint *in, ulong count) {{ {body} }}"
+            ))?;
+            let out = cl.zeros(2 * COUNT as usize)?;
+            cl.queue.launch(kernel.with(&[&out, &identity, &u64::from(COUNT)])?, COUNT as usize)?;
+            let results = (0..).zip(cl.queue.read_all::<[u32; 2]>(&out)?);
+            if let Some((i, result)) = results.into_iter().find(|&(i, result)| result != model(i, COUNT)) {
+                eprintln!("{body} gives {result:?} at {i}, not {:?}", model(i, COUNT));
+            }
+        }
+    }
     Ok(())
 }
