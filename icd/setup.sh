@@ -85,15 +85,17 @@ need_python_packages() {
 
 # The front end of the native compiler: the newest clang that the distribution has, if it is new enough.
 need_clang() {
-    local none=$data/no-clang
-    if [[ -n ${VULCL_CLANG:-} ]] || have clang-22 || [[ -e $none ]]; then return; fi
+    local version choice=$data/clang-choice
+    if [[ -n ${VULCL_CLANG:-} ]] || have clang-22 || have "$(cat "$choice" 2>/dev/null)"; then return; fi
     refresh_package_lists
-    if apt-cache show clang-22 >/dev/null 2>&1; then
-        need_packages clang-22
-    else
-        say "this distribution has no clang-22, which only the native compiler needs; going on without it"
-        mkdir -p "$data" && touch "$none"
-    fi
+    for version in {22..15}; do
+        if apt-get install --simulate "clang-$version" >/dev/null 2>&1; then
+            need_packages "clang-$version"
+            mkdir -p "$data" && echo "clang-$version" >"$choice"
+            return
+        fi
+    done
+    say "this distribution has no clang 15 or later, which only the native compiler needs"
 }
 
 # Unpacks only the backport's lavapipe, through a private apt state: the system's Mesa and sources stay as they are.

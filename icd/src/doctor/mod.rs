@@ -104,9 +104,11 @@ fn check_loader(report: &mut Report) {
 
 fn check_compilers(report: &mut Report) {
     let chosen = settings::get().compiler;
-    for (name, search, needed) in
-        [("clspv", tools::clspv(), chosen == Compiler::Clspv), ("spirv-val", tools::spirv_val(), true)]
-    {
+    for (name, search, needed) in [
+        ("clspv", tools::clspv(), chosen == Compiler::Clspv),
+        ("spirv-val", tools::spirv_val(), chosen == Compiler::Clspv),
+        ("clang", program_builder::clang(), chosen == Compiler::Native),
+    ] {
         match search {
             Ok(path) => report.fine(name, path.display()),
             Err(remedy) if needed => report.fault(name, "missing, so no source can be built", remedy),
