@@ -7,6 +7,8 @@
 //! with needs no guard.
 
 mod loops;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
