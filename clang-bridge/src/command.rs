@@ -7,16 +7,31 @@ use kernel_interface::Target;
 use toolchain::{Error, Options, Standard, tools};
 
 /// The versions that are looked for by name, the best first. Newer ones than were tested come last.
-const VERSIONS: [u32; 10] = [22, 21, 20, 19, 18, 17, 16, 15, 23, 24];
+const VERSIONS: [u32; 9] = [22, 21, 20, 19, 18, 17, 16, 23, 24];
+/// Earlier ones write typed pointers.
+const OLDEST: u32 = 16;
 
 /// The error is a sentence that says how to get the tool.
 pub fn clang() -> Result<PathBuf, String> {
     tools::chosen("VULCL_CLANG", &settings::get().clang).unwrap_or_else(|| {
         let names = VERSIONS.iter().map(|version| format!("clang-{version}")).chain(["clang".into()]);
         names.filter_map(tools::on_path).next().ok_or_else(|| {
-            "clang was not found: install the package clang, version 15 or later, or name one in VULCL_CLANG".into()
+            format!("clang was not found: install clang {OLDEST} or later, or name one in VULCL_CLANG")
         })
     })
+}
+
+/// Clang signs its output, so asking for its version takes no process.
+pub fn check_version(output: &str) -> Result<(), Error> {
+    let signed = output
+        .rsplit_once("clang version ")
+        .and_then(|(_, rest)| rest.split('.').next()?.parse::<u32>().ok());
+    match signed {
+        Some(version @ ..OLDEST) => Err(tools::missing(format!(
+            "clang {version} is too old: install clang {OLDEST} or later, or name one in VULCL_CLANG"
+        ))),
+        _ => Ok(()),
+    }
 }
 
 pub const FLAGS: &[&str] = &[
@@ -79,7 +94,10 @@ pub fn front_end(source: &Path, output: &Path, options: &Options, target: &Targe
 /// The macros that clang leaves to the driver, and then the user's.
 pub fn preamble(options: &Options, target: &Target) -> Vec<u8> {
     let language = &target.language;
-    let features = language.features.iter().filter(|_| options.standard == Standard::Cl30);
+    let features = language
+        .features
+        .iter()
+        .filter(|name| options.standard == Standard::Cl30 || name.contains("dot_product"));
     let mut lines = vec!["#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ 300".to_string()];
     lines.extend(
         language.extensions.iter().chain(features).map(|name| format!("#undef {name}\n#define {name} 1")),

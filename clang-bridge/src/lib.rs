@@ -68,10 +68,9 @@ pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
     // The verifier has checked the code. The validator, a process for each kernel, is for finding our own faults.
     if cfg!(debug_assertions) || settings.spirv_val.is_some() {
         let scratch = Scratch::new()?;
-        executable
-            .shaders
-            .iter()
-            .try_for_each(|shader| toolchain::validate(shader, "spirv-lower", target, &scratch))?;
+        executable.shaders.iter().try_for_each(|shader| {
+            toolchain::validate(&spirv_lower::for_old_validators(shader), "spirv-lower", target, &scratch)
+        })?;
     }
     Ok(executable)
 }
@@ -95,8 +94,9 @@ fn front_end(
     let output = scratch.path("clang.ll");
     let (text, log) =
         scratch.produce("clang", command::front_end(&source, &output, options, target)?, &output)?;
-    // What comes before the target names the temporary file, and would make equal sources differ.
     let text = String::from_utf8_lossy(&text);
+    command::check_version(&text)?;
+    // What comes before the target names the temporary file, and would make equal sources differ.
     Ok((text[text.find("\ntarget ").unwrap_or(0)..].into(), log))
 }
 

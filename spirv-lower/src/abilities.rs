@@ -24,7 +24,7 @@ pub fn missing_feature(target: &Target) -> Option<&'static str> {
 
 pub fn abilities(target: &Target) -> Abilities {
     let sub_groups = target.sub_groups.filter(|sub_groups| sub_groups.extended_types && sub_groups.shuffle);
-    let offers: [(bool, &[&str]); 7] = [
+    let offers: [(bool, &[&str]); 8] = [
         (
             true,
             &[
@@ -34,7 +34,11 @@ pub fn abilities(target: &Target) -> Abilities {
                 "cl_khr_local_int32_base_atomics",
                 "cl_khr_local_int32_extended_atomics",
                 "cl_khr_3d_image_writes",
-                "cl_khr_il_program",
+                "cl_khr_depth_images",
+                "cl_khr_expect_assume",
+                "cl_khr_extended_bit_ops",
+                "cl_khr_spirv_linkonce_odr",
+                "cl_khr_spirv_no_integer_wrap_decoration",
                 "__opencl_c_3d_image_writes",
                 "__opencl_c_images",
                 "__opencl_c_int64",
@@ -46,6 +50,14 @@ pub fn abilities(target: &Target) -> Abilities {
         ),
         (target.image_read_without_format, &["__opencl_c_read_write_images"]),
         (target.int64_atomics, &["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]),
+        (
+            target.integer_dot_product,
+            &[
+                "cl_khr_integer_dot_product",
+                "__opencl_c_integer_dot_product_input_4x8bit",
+                "__opencl_c_integer_dot_product_input_4x8bit_packed",
+            ],
+        ),
         (target.float16.is_some(), &["cl_khr_fp16"]),
         (target.float64.is_some(), &["cl_khr_fp64", "__opencl_c_fp64"]),
         (
@@ -66,5 +78,5 @@ pub fn abilities(target: &Target) -> Abilities {
     ];
     let names = offers.into_iter().filter(|offer| offer.0).flat_map(|offer| offer.1).copied();
     let (extensions, features) = names.partition(|name| name.starts_with("cl_"));
-    Abilities { extensions, features, il_minor_versions: (0..=4).collect() }
+    Abilities { extensions, features, il_minor_versions: (0..=6).collect() }
 }

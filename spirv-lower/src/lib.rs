@@ -22,6 +22,7 @@ use kernel_interface::{Executable, Target};
 use serde::{Deserialize, Serialize};
 
 pub use abilities::{Abilities, abilities, missing_feature};
+pub use emit::for_old_validators;
 pub use error::{Error, Result};
 pub use read::spirv::specialisation_constants;
 

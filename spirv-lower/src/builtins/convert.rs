@@ -2,6 +2,7 @@
 
 use kernel_interface::Target;
 
+use super::float::whole_number;
 use super::{Call, Context, Expansion, leading_zeros};
 use crate::ir::{Builder, Glsl, Spv, Type, Value};
 
@@ -62,7 +63,7 @@ impl Conversion {
         let (from, rounding) = (b.ty(x), self.rounding.unwrap_or(Rounding::NearestEven));
         match (from.is_float(), self.to.is_float()) {
             (false, false) => self.between_integers(b, x),
-            (true, false) => self.to_integer(b, x),
+            (true, false) => self.to_integer(b, target, x),
             (false, true) => self.of_integer(b, x, rounding),
             (true, true) if from == self.to => x,
             (true, true) if from == Type::F16 => widen(b, widen(b, x, Type::F32), self.to),
@@ -95,11 +96,11 @@ impl Conversion {
         b.resize(x, self.to, self.from_signed)
     }
 
-    fn to_integer(self, b: &Builder, x: Value) -> Value {
+    fn to_integer(self, b: &Builder, target: &Target, x: Value) -> Value {
         let x = widen(b, x, b.ty(x).max(Type::F32));
         let whole = match self.rounding {
             None | Some(Rounding::Zero) => x,
-            Some(Rounding::NearestEven) => b.glsl(Glsl::RoundEven, x, &[]),
+            Some(Rounding::NearestEven) => whole_number(b, target, Glsl::RoundEven, x),
             Some(Rounding::Up) => b.glsl(Glsl::Ceil, x, &[]),
             Some(Rounding::Down) => b.glsl(Glsl::Floor, x, &[]),
         };

@@ -1,7 +1,7 @@
 //! Maths, common and geometric functions: a few instructions, or a call into the device library.
 
 use device_library::{Builtin, Precision};
-use kernel_interface::Driver;
+use kernel_interface::{Driver, Target};
 
 use super::{Call, Context, Expansion, load_lanes, one, store_lanes};
 use crate::Result;
@@ -93,33 +93,52 @@ fn call_by_lane(b: &Builder, call: &Call, function: FunctionId) -> Result<Vec<Va
     Ok(firsts)
 }
 
-fn simple(context: &mut Context, b: &Builder, call: &Call, ty: Type) -> Expansion {
+fn with_sign(b: &Builder, x: Value, sign: Value) -> Value {
+    let ty = b.ty(x);
+    b.bitcast(b.or(b.and(b.bits_of(x), ty.mask() >> 1), b.and(b.bits_of(sign), ty.sign_bit())), ty)
+}
+
+/// `Trunc` or `RoundEven`. Lavapipe of Mesa 25.0 gets both wrong for doubles.
+pub(super) fn whole_number(b: &Builder, target: &Target, op: Glsl, x: Value) -> Value {
+    if b.ty(x) != Type::F64 || target.driver != Driver::Lavapipe {
+        return b.glsl(op, x, &[]);
+    }
+    let (magnitude, all_whole) = (b.glsl(Glsl::FAbs, x, &[]), 2f64.powi(52));
+    let rounded = match op {
+        Glsl::Trunc => b.glsl(Glsl::Floor, magnitude, &[]),
+        _ => b.select(
+            b.fless(magnitude, all_whole),
+            b.fsub(b.fadd(magnitude, all_whole), all_whole),
+            magnitude,
+        ),
+    };
+    with_sign(b, rounded, x)
+}
+
+fn simple(context: &Context, b: &Builder, call: &Call, ty: Type) -> Expansion {
     let unary = |op| call.map(|[x]| b.glsl(op, x, &[]));
     let mad = |x, y, z| b.emit(Op::Mad, ty, &[x, y, z]);
     let clamp = |x, low, high| b.glsl(Glsl::NMin, b.glsl(Glsl::NMax, x, &[low]), &[high]);
     let number = |number| b.float(ty, number);
-    let with_sign = |x, sign| {
-        let magnitude = b.and(b.bits_of(x), ty.mask() >> 1);
-        b.bitcast(b.or(magnitude, b.and(b.bits_of(sign), ty.sign_bit())), ty)
-    };
+
     match call.name {
         "fabs" => unary(Glsl::FAbs),
         "floor" => unary(Glsl::Floor),
         "ceil" => unary(Glsl::Ceil),
-        "trunc" => unary(Glsl::Trunc),
-        "rint" => unary(Glsl::RoundEven),
+        "trunc" => call.map(|[x]| whole_number(b, context.target, Glsl::Trunc, x)),
+        "rint" => call.map(|[x]| whole_number(b, context.target, Glsl::RoundEven, x)),
         "fmin" | "min" => call.map(|[x, y]| b.glsl(Glsl::NMin, x, &[y])),
         "fmax" | "max" => call.map(|[x, y]| b.glsl(Glsl::NMax, x, &[y])),
         "clamp" => call.map(|[x, low, high]| clamp(x, low, high)),
         "mad" => call.map(|[x, y, z]| mad(x, y, z)),
         "mix" => call.map(|[x, y, share]| mad(b.fsub(y, x), share, x)),
-        "copysign" => call.map(|[x, sign]| with_sign(x, sign)),
+        "copysign" => call.map(|[x, sign]| with_sign(b, x, sign)),
         "degrees" => call.map(|[x]| b.fmul(x, 1f64.to_degrees())),
         "radians" => call.map(|[x]| b.fmul(x, 1f64.to_radians())),
         "step" => call.map(|[edge, x]| b.select(b.fless(x, edge), number(0.0), 1.0)),
         "sign" => call.map(|[x]| {
             let of_zero_or_nan = b.select(b.core(Spv::IsNan, Type::Bool, &[x]), number(0.0), x);
-            b.select(b.compare(Spv::FOrdNotEqual, x, 0.0), with_sign(number(1.0), x), of_zero_or_nan)
+            b.select(b.compare(Spv::FOrdNotEqual, x, 0.0), with_sign(b, number(1.0), x), of_zero_or_nan)
         }),
         "smoothstep" => call.map(|[start, end, x]| {
             let t = clamp(divide(context, b, b.fsub(x, start), b.fsub(end, start)), number(0.0), number(1.0));

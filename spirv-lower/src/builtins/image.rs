@@ -24,13 +24,10 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
             ))
         }
         "write_imagef" | "write_imageh" | "write_imagei" | "write_imageui" => {
-            ensure!(
-                call.args.len() == 3 && call.lanes(2)?.len() == 4,
-                Unsupported,
-                "this form of `{}`",
-                call.name
-            );
-            let texel = call.lanes(2)?.iter().map(|&lane| convert(lane, texel_type(b.ty(lane))));
+            ensure!(call.args.len() == 3, Unsupported, "this form of `{}`", call.name);
+            // A depth image takes one lane.
+            let texel =
+                call.lanes(2)?.iter().cycle().take(4).map(|&lane| convert(lane, texel_type(b.ty(lane))));
             let args: Vec<Value> =
                 [call.scalar(0)?].iter().chain(call.lanes(1)?).copied().chain(texel).collect();
             b.emit(Op::Image(ImageOp::Write { signed }), Type::Void, &args);

@@ -42,6 +42,16 @@ pub(super) fn expand(_: &mut Context, b: &Builder, call: &Call) -> Expansion {
         "clz" => call.map(|[x]| leading_zeros(b, x)),
         "ctz" => call.map(|[x]| count_ones(b, b.and(b.not(x), b.sub(x, 1)))),
         "popcount" => call.map(|[x]| count_ones(b, x)),
+        "bitfield_insert" => call.map(|[base, field, offset, count]| {
+            let offset = shift_count(b, offset, ty);
+            b.xor(base, b.and(b.xor(base, b.shl(field, offset)), b.shl(low_bits(b, count, ty), offset)))
+        }),
+        "bitfield_extract_unsigned" | "bitfield_extract_signed" => call.map(|[base, offset, count]| {
+            let mask = low_bits(b, count, ty);
+            let field = b.and(b.shr(base, shift_count(b, offset, ty)), mask);
+            let sign = b.xor(mask, b.shr(mask, 1));
+            if call.name.ends_with("unsigned") { field } else { b.sub(b.xor(field, sign), sign) }
+        }),
         "bit_reverse" => call.map(|[x]| {
             let reversed =
                 words(b, x).into_iter().rev().map(|word| b.core(Spv::BitReverse, Type::I32, &[word]));
@@ -50,6 +60,16 @@ pub(super) fn expand(_: &mut Context, b: &Builder, call: &Call) -> Expansion {
         }),
         _ => Ok(None),
     }
+}
+
+fn shift_count(b: &Builder, count: Value, ty: Type) -> Value {
+    b.and(b.unsigned(count, ty), u64::from(ty.bits() - 1))
+}
+
+/// `count` ones, from none to all.
+fn low_bits(b: &Builder, count: Value, ty: Type) -> Value {
+    let ones = b.shr(b.constant(ty, u64::MAX), shift_count(b, b.negate(count), ty));
+    b.select(b.eq(count, 0), b.constant(ty, 0), ones)
 }
 
 /// The least or the greatest signed number, whichever has the sign of `x`.

@@ -2,10 +2,12 @@
 
 mod atomic;
 mod convert;
+mod dot_product;
 mod float;
 mod group;
 mod image;
 mod integer;
+mod mangling;
 mod memory;
 mod relational;
 mod work_item;
@@ -16,6 +18,7 @@ pub use atomic::{Order, atomic, fence_of_flags};
 pub use convert::{Conversion, Rounding};
 pub use float::{call_maths, divide};
 pub use integer::{leading_zeros, multiply_high, remainder};
+pub use mangling::expand_symbol;
 pub use memory::{load_lanes, store_lanes};
 pub use relational::pick;
 
@@ -50,6 +53,7 @@ pub struct Call<'a> {
     pub args: Vec<Argument>,
     /// Of the first argument, or of what it points to.
     pub signed: bool,
+    pub second_signed: bool,
     /// The size of what the first argument points to.
     pub pointee_bytes: u64,
     pub result: Type,
@@ -62,8 +66,9 @@ type Expansion = Result<Option<Vec<Value>>>;
 /// Gives the lanes of the result, or `None` if no built-in has this name.
 pub fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansion {
     type Family = fn(&mut Context, &Builder, &Call) -> Expansion;
-    const FAMILIES: [Family; 9] = [
+    const FAMILIES: [Family; 10] = [
         work_item::expand,
+        dot_product::expand,
         integer::expand,
         relational::expand,
         convert::expand,
@@ -83,7 +88,7 @@ pub fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansion {
 
 impl<'a> Call<'a> {
     pub fn new(name: &'a str, args: Vec<Argument>, result: Type, result_lanes: usize) -> Self {
-        Self { name, args, signed: false, pointee_bytes: 1, result, result_lanes }
+        Self { name, args, signed: false, second_signed: false, pointee_bytes: 1, result, result_lanes }
     }
 
     fn arg(&self, index: usize) -> Result<&Argument> {

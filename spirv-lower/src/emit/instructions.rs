@@ -1,6 +1,9 @@
 //! Writes one instruction.
 
-use spirv::{Capability, Decoration, GroupOperation, MemoryAccess, MemorySemantics, Scope, StorageClass};
+use spirv::{
+    Capability, Decoration, GroupOperation, MemoryAccess, MemorySemantics, PackedVectorFormat, Scope,
+    StorageClass,
+};
 
 use super::Emitter;
 use super::writer::Id;
@@ -15,6 +18,14 @@ impl Emitter<'_> {
             Op::Core(op @ (Spv::FAdd | Spv::FSub | Spv::FMul | Spv::FDiv | Spv::FNegate)) => {
                 let id = self.w.compute(op, ty, args);
                 self.exact(id)
+            }
+            Op::Core(op @ (Spv::SDot | Spv::UDot | Spv::SUDot)) => {
+                self.w.capabilities.extend([Capability::DotProduct, Capability::DotProductInput4x8BitPacked]);
+                self.w.compute(
+                    op,
+                    ty,
+                    &[args[0], args[1], PackedVectorFormat::PackedVectorFormat4x8Bit as u32],
+                )
             }
             Op::Core(op) | Op::Loose(op) => self.w.compute(op, ty, args),
             Op::Glsl(Glsl::Fma) => {

@@ -64,6 +64,18 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
     Ok((emitter.interface.kernel, words))
 }
 
+/// A shader of ours without the mode of maximal reconvergence, which SPIRV-Tools before 2024 takes for an error.
+pub fn for_old_validators(shader: &[u32]) -> Vec<u32> {
+    let is_the_mode = |words: &[u32]| {
+        words[0] == 3 << 16 | Spv::ExecutionMode as u32
+            && words[2] == ExecutionMode::MaximallyReconvergesKHR as u32
+    };
+    match shader.windows(3).position(is_the_mode) {
+        Some(at) => [&shader[..at], &shader[at + 3..]].concat(),
+        None => shader.to_vec(),
+    }
+}
+
 impl Emitter<'_> {
     fn fetch_leaves(&mut self, target: &Target) {
         let (function, leaves) = (self.function, self.function.used_leaves());
@@ -171,6 +183,7 @@ impl Emitter<'_> {
         for (wanted, extension) in [
             (minor < 5, "SPV_KHR_physical_storage_buffer"),
             (minor < 5 && has(Capability::StorageBuffer8BitAccess), "SPV_KHR_8bit_storage"),
+            (has(Capability::DotProduct), "SPV_KHR_integer_dot_product"),
             (minor < 4 && has_float_controls, "SPV_KHR_float_controls"),
             (
                 target.maximal_reconvergence && has(Capability::GroupNonUniform),

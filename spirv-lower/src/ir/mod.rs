@@ -22,6 +22,9 @@ pub use rewrite::Replacements;
 pub use spirv::{GlslStd450Op as Glsl, Op as Spv};
 pub use types::{Space, Type};
 
+use crate::error::ensure;
+use crate::{Result, limits};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
 
@@ -176,6 +179,12 @@ impl Function {
     /// One more than the highest `Value::index`.
     pub fn value_count(&self) -> usize {
         self.insts.len()
+    }
+
+    pub fn check_size(&self) -> Result<()> {
+        let limit = limits::INSTRUCTIONS;
+        ensure!(self.insts.len() < limit, Limit, "a function of more than {limit} instructions");
+        Ok(())
     }
 
     /// Makes a value that is in no block yet.

@@ -6,6 +6,8 @@ use kernel_interface::Argument;
 use rustc_hash::FxHashMap;
 
 use super::{Function, Space};
+use crate::error::{bail, ensure, error};
+use crate::{Result, limits};
 
 pub type FunctionId = u32;
 pub type GlobalId = u32;
@@ -19,6 +21,24 @@ pub struct Module {
     pub library_calls: BTreeMap<device_library::Builtin, Option<FunctionId>>,
     /// The size of all globals together.
     pub data_bytes: u64,
+    work: usize,
+}
+
+/// The work that an instruction counts for, in copies of a scalar.
+pub const INSTRUCTION_COST: usize = 12;
+
+impl Module {
+    /// A few words of input can name a great many scalars, so readers count what they make.
+    pub fn spend(&mut self, work: usize) -> Result<()> {
+        self.work += work;
+        ensure!(
+            self.work < INSTRUCTION_COST * limits::INSTRUCTIONS,
+            Limit,
+            "a program of more than {} instructions",
+            limits::INSTRUCTIONS
+        );
+        Ok(())
+    }
 }
 
 pub struct Symbol<T> {
@@ -67,22 +87,19 @@ impl<T> Symbols<T> {
         &self.all[id as usize].name
     }
 
-    pub fn define(&mut self, id: u32, definition: T, weak: bool) -> crate::Result<()> {
+    pub fn define(&mut self, id: u32, definition: T, weak: bool) -> Result<()> {
         let symbol = &mut self.all[id as usize];
         match symbol.definition {
             Some(_) if weak => {}
-            Some(_) if !symbol.weak => crate::error::bail!(Link, "`{}` is defined twice", symbol.name),
+            Some(_) if !symbol.weak => bail!(Link, "`{}` is defined twice", symbol.name),
             _ => (symbol.definition, symbol.weak) = (Some(definition), weak),
         }
         Ok(())
     }
 
-    pub fn get(&self, id: u32) -> crate::Result<&T> {
+    pub fn get(&self, id: u32) -> Result<&T> {
         let symbol = &self.all[id as usize];
-        symbol
-            .definition
-            .as_ref()
-            .ok_or_else(|| crate::error::error!(Link, "`{}` is not defined", symbol.name))
+        symbol.definition.as_ref().ok_or_else(|| error!(Link, "`{}` is not defined", symbol.name))
     }
 
     pub fn slot(&mut self, id: u32) -> &mut Option<T> {

@@ -55,7 +55,7 @@ impl Display for Function {
                     Op::Core(op) => write!(out, "{op:?}")?,
                     op => write!(out, "{op:?}")?,
                 }
-                writeln!(out, " {}", printer.list(&inst.args))?;
+                writeln!(out, "{}", format!(" {}", printer.list(&inst.args)).trim_end())?;
             }
             write!(out, "    {:?}", block.exit.kind)?;
             if block.exit.kind != ExitKind::Jump && !block.exit.args.is_empty() {

@@ -79,6 +79,7 @@ impl Function {
                     None => visit(&b, block, value, &inst)?,
                     folded => folded,
                 };
+                b.function().check_size()?;
                 match replacement {
                     Some(new) => replacements.set(value, new),
                     None => b.append(value),

@@ -30,8 +30,7 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
                 })
             } else {
                 let (buffer, offset) = shared.data.place_with_targets(&shared.module, id)?;
-                // What a global holds may point into the other buffer.
-                job.follows_stored_pointers |= !global.pointers.is_empty();
+
                 b.offset_bytes(b.input(Input::DataAddress(buffer), Type::I64), offset)
             };
             replacements.set(leaf, address);

@@ -65,7 +65,7 @@ impl Inliner {
                 self.copied += callee.blocks.iter().map(|block| 1 + block.body.len()).sum::<usize>();
                 let limit = limits::PROGRAM_INSTRUCTIONS;
                 ensure!(self.copied < limit, Limit, "inlining makes more than {limit} instructions");
-                crate::read::check_size(&b.function())?;
+
                 Ok(Some(b.tuple(&copy(b, callee, &inst.args))))
             }
             Op::Extract(_) if b.inst(inst.args[0]).op == Op::Tuple => {

@@ -61,7 +61,7 @@ pub fn run(shared: &mut Shared, mut kernel: KernelDefinition, mut observer: Obse
     let mut job = Job { kernel, function, follows_stored_pointers: false, local_bytes: 0, private_bytes: 0 };
     for (index, (name, pass)) in PASSES.iter().enumerate() {
         pass(shared, &mut job)?;
-        crate::read::check_size(&job.function)?;
+
         if let Some(observer) = &mut observer {
             observer(&job.kernel.name, name, &job.function);
         }

@@ -67,11 +67,11 @@ pub fn entry_function(
             }
             ArgumentKind::Value { bytes } => values.extend(fetch_value(&b, parameter, index, bytes)?),
         }
-        super::check_size(&b.function())?;
+        b.function().check_size()?;
     }
     b.call(kernel, &values, &[]);
     b.end_block(Exit::leave(Vec::new()));
-    super::finish(function)
+    Ok(function)
 }
 
 fn fetch_value(b: &Builder, parameter: &Parameter, argument: u32, size: u32) -> Result<Vec<Value>> {

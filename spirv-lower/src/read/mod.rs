@@ -12,18 +12,13 @@ mod vectors;
 mod wide;
 
 use crate::error::ensure;
-use crate::ir::{Function, Global, GlobalPointer, Module, Op, Space, Value};
+use crate::ir::{Function, Global, GlobalPointer, INSTRUCTION_COST, Module, Op, Space, Value};
 use crate::{Error, Result, limits};
 
-fn finish(function: Function) -> Result<Function> {
+fn finish(module: &mut Module, function: Function) -> Result<Function> {
+    module.spend(INSTRUCTION_COST * function.value_count())?;
     function.verify().map_err(Error::Malformed)?;
     Ok(function)
-}
-
-pub fn check_size(function: &Function) -> Result<()> {
-    let fits = function.value_count() < limits::INSTRUCTIONS;
-    ensure!(fits, Limit, "a function of more than {} instructions", limits::INSTRUCTIONS);
-    Ok(())
 }
 
 /// A global that holds zeros.

@@ -22,6 +22,9 @@ cases! {
         "struct_byte_offset";
     // clspv rejects these, crashes, or gives wrong values.
     &[NATIVE] => "global_counter", "goto_into_loop", "linked_list", "ping_pong_generic";
+    // The hashes of these are PoCL's.
+    &[NATIVE] => "inline_and_tables", "local_double_buffer", "local_mixed_atomics", "nested_exits",
+        "rounding_modes", "stored_local_pointers", "wide_integers", "wide_vectors";
 }
 
 fn run(source: &str) -> Outcome {

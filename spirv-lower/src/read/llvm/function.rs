@@ -61,7 +61,8 @@ pub fn define<'t>(
     // Each unit that includes an `inline` function's header defines it.
     let weak = !is_kernel
         && (linkage == Linkage::Weak || kernel::attribute(text, header, Token::Word("inlinehint")).is_some());
-    context.module.functions.define(id, crate::read::finish(function)?, weak)
+    let function = crate::read::finish(context.module, function)?;
+    context.module.functions.define(id, function, weak)
 }
 
 struct BodyReader<'a, 't> {
@@ -92,7 +93,7 @@ impl<'t> BodyReader<'_, 't> {
                     }
                     let read = self.statement(context, block, Cursor::new(statement));
                     read.map_err(|error| error.within(format_args!("`{:.200}`", statement.trim())))?;
-                    crate::read::check_size(&self.scope.b.function())?;
+                    self.scope.b.function().check_size()?;
                 }
             }
         }

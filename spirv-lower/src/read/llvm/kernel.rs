@@ -104,8 +104,8 @@ fn kind(parameter: &Parameter, base_type: &str, access: &str) -> Result<Argument
         "image1d_t" => ImageShape::Line,
         "image1d_buffer_t" => ImageShape::LineBuffer,
         "image1d_array_t" => ImageShape::LineArray,
-        "image2d_t" => ImageShape::Plane,
-        "image2d_array_t" => ImageShape::PlaneArray,
+        "image2d_t" | "image2d_depth_t" => ImageShape::Plane,
+        "image2d_array_t" | "image2d_array_depth_t" => ImageShape::PlaneArray,
         "image3d_t" => ImageShape::Volume,
         _ => bail!(Unsupported, "a kernel argument of the type `{base_type}`"),
     };

@@ -16,10 +16,10 @@ pub fn is_between(op: Spv, first: Spv, last: Spv) -> bool {
 }
 
 impl<'a> Scope<'a, '_> {
-    /// Any instruction with a result but a phi or a call. The values fit the result's type.
+    /// Any instruction with a result but a phi or a call.
     pub fn compute(&self, context: &mut Context, [ty, id]: [Id; 2], inst: Instruction) -> Result<Vec<Value>> {
         let result = self.reader.shape(ty)?;
-        let values = if let Some(values) = self.access(context, [ty, id], inst)? {
+        Ok(if let Some(values) = self.access(context, [ty, id], inst)? {
             values
         } else if let Some(values) = self.composite(context, &result, inst)? {
             values
@@ -29,8 +29,7 @@ impl<'a> Scope<'a, '_> {
             values
         } else {
             self.library(context, &result, inst)?
-        };
-        self.check(ty, &values).map(|()| values)
+        })
     }
 
     fn composite(

@@ -204,7 +204,10 @@ impl<'w> Reader<'w> {
     /// Builds the operation as any other, and takes what it folds to.
     fn evaluate(&self, context: &mut Context, [ty, id]: [Id; 2], inst: Instruction) -> Result<Constant<'w>> {
         let mut function = Function::default();
-        let values = Scope::new(self, Builder::new(&mut function, ENTRY)).compute(context, [ty, id], inst)?;
+        let scope = Scope::new(self, Builder::new(&mut function, ENTRY));
+        let values = scope.compute(context, [ty, id], inst)?;
+        scope.check(ty, &values)?;
+        context.module.spend(8 * values.len())?;
         let scalar = |value| {
             let (base, offset) = function.base_and_offset(value);
             let is_constant = matches!(function[base].op, Op::Const(_) | Op::Global(_));
@@ -277,8 +280,8 @@ impl<'w> Reader<'w> {
 }
 
 fn image_kind(mut inst: Instruction) -> Result<ArgumentKind> {
-    let [_, dim, depth, arrayed, multisampled, _, _] = inst.words()?;
-    let shape = match (Dim::from_u32(dim), arrayed, depth == 1 || multisampled != 0) {
+    let [_, dim, _, arrayed, multisampled, _, _] = inst.words()?;
+    let shape = match (Dim::from_u32(dim), arrayed, multisampled != 0) {
         (Some(Dim::Dim1D), 0, false) => ImageShape::Line,
         (Some(Dim::Dim1D), 1, false) => ImageShape::LineArray,
         (Some(Dim::DimBuffer), 0, false) => ImageShape::LineBuffer,

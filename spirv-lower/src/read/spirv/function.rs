@@ -4,7 +4,7 @@ use super::Reader;
 use super::operands::Scope;
 use super::words::{Id, Instruction};
 use crate::Result;
-use crate::builtins::Context;
+use crate::builtins::{Call, Context, expand_symbol};
 use crate::error::ensure;
 use crate::ir::{BlockId, Builder, ENTRY, Exit, Function, Spv, Value};
 use crate::read::memory::Place;
@@ -30,12 +30,12 @@ pub fn read<'w>(
     let mut scope = Scope::new(reader, Builder::new(&mut function, ENTRY));
     for &[ty, id] in &reader.header(id)?.parameters {
         scope.define([ty, id], scope.b.add_params(ENTRY, reader.shape(ty)?.types()?))?;
-        crate::read::check_size(&scope.b.function())?;
+        scope.b.function().check_size()?;
     }
     let mut this = BodyReader { scope, labels: Labels::new(), block: ENTRY, phis: Vec::new() };
     for &inst in body {
         this.instruction(context, inst).map_err(|error| error.within(format_args!("Op{:?}", inst.op)))?;
-        crate::read::check_size(&this.scope.b.function())?;
+        this.scope.b.function().check_size()?;
     }
     let BodyReader { scope, mut labels, phis, .. } = this;
     for (phi, (block, pairs)) in phis.into_iter().enumerate() {
@@ -45,7 +45,7 @@ pub fn read<'w>(
         }
     }
     labels.finish(&scope.b)?;
-    crate::read::finish(function)
+    crate::read::finish(context.module, function)
 }
 
 impl<'w> BodyReader<'_, 'w> {
@@ -88,6 +88,8 @@ impl<'w> BodyReader<'_, 'w> {
                     Spv::FunctionCall => scope.call_function(context, result[0], inst)?,
                     _ => scope.compute(context, result, inst)?,
                 };
+                scope.check(result[0], &values)?;
+                context.module.spend(values.len())?;
                 scope.define(result, values)
             }
         }
@@ -119,6 +121,15 @@ impl<'w> BodyReader<'_, 'w> {
 impl Scope<'_, '_> {
     fn call_function(&self, context: &mut Context, result: Id, mut inst: Instruction) -> Result<Vec<Value>> {
         let header = self.reader.header(inst.word()?)?;
+        // LLVM's back end leaves some built-ins as calls.
+        if let Some(name) = &header.import {
+            let result = self.reader.shape(result)?;
+            let call =
+                Call::new(name, self.arguments(context, inst)?, result.lane_type(), result.lane_count());
+            if let Some(values) = expand_symbol(context, &self.b, call)? {
+                return Ok(values);
+            }
+        }
         let mut values = Vec::new();
         for &parameter in &header.parameters {
             let argument = self.next(context, &mut inst)?;

@@ -48,6 +48,19 @@ impl Scope<'_, '_> {
                     Call::new("async_work_group_strided_copy", self.arguments(context, inst)?, Type::I64, 1);
                 return self.call(context, &Call { pointee_bytes, ..call });
             }
+            SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => {
+                let (name, count) =
+                    if matches!(inst.op, SDot | UDot | SUDot) { ("dot", 2) } else { ("dot_acc_sat", 3) };
+                // A last, literal operand says that words hold packed bytes.
+                inst.rest = inst.rest.get(..count).unwrap_or_default();
+                let call = Call::new(name, self.arguments(context, inst)?, result.lane_type(), 1);
+                let (signed, second_signed) =
+                    (!matches!(inst.op, UDot | UDotAccSat), matches!(inst.op, SDot | SDotAccSat));
+                return self.call(context, &Call { signed, second_signed, ..call });
+            }
+            BitFieldInsert => "bitfield_insert",
+            BitFieldSExtract => "bitfield_extract_signed",
+            BitFieldUExtract => "bitfield_extract_unsigned",
             Dot => "dot",
             Any => "any",
             All => "all",

@@ -20,7 +20,7 @@ use super::entry::{Parameter, entry_function, size_attribute};
 use super::shape::Shape;
 use crate::builtins::Context;
 use crate::error::{ensure, error};
-use crate::ir::{FunctionId, KernelDefinition, Spv, Symbols};
+use crate::ir::{FunctionId, INSTRUCTION_COST, KernelDefinition, Spv, Symbols};
 use crate::{Result, UnitOptions};
 use annotations::Annotations;
 use declarations::{Constant, Declared};
@@ -38,6 +38,8 @@ struct Reader<'w> {
 
 struct Header {
     symbol: FunctionId,
+    /// Its name, if another unit or a built-in must define it.
+    import: Option<Rc<str>>,
     /// The type and the id of each.
     parameters: Vec<[Id; 2]>,
 }
@@ -97,10 +99,9 @@ pub fn read(
         context.module.functions.define(symbol, function, reader.is_weak(id))?;
     }
     for (id, name) in &reader.annotations.entry_points {
-        context
-            .module
-            .kernels
-            .push(reader.kernel(*id, name).map_err(|error| error.within(format_args!("`{name}`")))?);
+        let kernel = reader.kernel(*id, name).map_err(|error| error.within(format_args!("`{name}`")))?;
+        context.module.spend(INSTRUCTION_COST * kernel.entry.value_count())?;
+        context.module.kernels.push(kernel);
     }
     Ok(())
 }
@@ -146,7 +147,9 @@ impl Reader<'_> {
         };
         let count = inside.iter().take_while(|inst| inst.op == Spv::FunctionParameter).count();
         let parameters = inside[..count].iter().map(|&(mut inst)| inst.words()).collect::<Result<_>>()?;
-        let header = Header { symbol: self.symbol(&mut context.module.functions, id), parameters };
+        let import =
+            self.annotations.of(id).linkage.filter(|_| count == inside.len()).map(|linkage| linkage.0);
+        let header = Header { symbol: self.symbol(&mut context.module.functions, id), import, parameters };
         ensure!(self.functions.insert(id, header).is_none(), Malformed, "%{id} is defined twice");
         Ok((id, result, &inside[count..]))
     }

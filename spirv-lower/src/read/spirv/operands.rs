@@ -65,12 +65,12 @@ impl<'a, 'w> Scope<'a, 'w> {
 
     pub fn operand(&self, context: &mut Context, id: Id) -> Result<Operand> {
         if let Some(known) = self.defined.get(&id) {
-            return Ok(known.clone());
+            return context.module.spend(known.values.len()).map(|()| known.clone());
         }
         let ty = self.reader.constant(id)?.0;
         let shape = self.reader.shape(ty)?;
         // Checks the size before anything is built.
-        shape.types()?;
+        context.module.spend(shape.types()?.len())?;
         let values = self.constant(context, id, 0)?;
         self.check(ty, &values)?;
         Ok(Operand { ty, shape, values })
