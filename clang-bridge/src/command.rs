@@ -63,11 +63,11 @@ pub fn front_end(source: &Path, output: &Path, options: &Options, target: &Targe
     let mut command = Command::new(clang().map_err(tools::missing)?);
     let language = &target.language;
     command.args(FLAGS).arg(format!("-cl-std={}", options.standard.name()));
+    command.arg(if options.opt_disable { "-O0" } else { "-O2" });
     let offered: String =
         language.extensions.iter().chain(&language.features).map(|name| format!(",+{name}")).collect();
     command.arg("-Xclang").arg(format!("-cl-ext=-all{offered},+__cl_clang_bitfields"));
     for (wanted, flag) in [
-        (!options.opt_disable, "-O2"),
         (options.single_precision_constant, "-cl-single-precision-constant"),
         (options.mad_enable, "-cl-mad-enable"),
         (options.no_signed_zeros, "-cl-no-signed-zeros"),
