@@ -184,7 +184,9 @@ fn arithmetic(device: &Device, name: u32) -> Option<Info> {
     let dot = &device.adapter.properties.dot_product;
     let has_dot_product = can.has("cl_khr_integer_dot_product");
     Some(match name {
-        CL_DEVICE_SINGLE_FP_CONFIG => (least | CL_FP_FMA).into(),
+        CL_DEVICE_SINGLE_FP_CONFIG => {
+            (least | CL_FP_FMA | if device.adapter.keeps_float_denormals() { CL_FP_DENORM } else { 0 }).into()
+        }
         CL_DEVICE_DOUBLE_FP_CONFIG => {
             // OpenCL 1.1's minimum. Kernels reach the directed modes through the conversion functions.
             let directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;

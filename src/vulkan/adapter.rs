@@ -166,6 +166,11 @@ impl Adapter {
         })
     }
 
+    pub fn keeps_float_denormals(&self) -> bool {
+        let driver = quirks::driver(self.properties.driver.driver_id);
+        quirks::keeps_float_denormals(driver, self.properties.core.driver_version)
+    }
+
     /// What compilers may use. The language is left for the caller to fill in.
     pub fn target(&self) -> Target {
         let (f, floats) = (&self.features, &self.properties.floats);

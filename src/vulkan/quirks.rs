@@ -16,3 +16,9 @@ pub(super) fn driver(id: vk::DriverId) -> Driver {
 pub(super) fn keeps_double_denormals(driver: Driver) -> bool {
     matches!(driver, Driver::Lavapipe | Driver::Nvidia)
 }
+
+/// The same for floats, which the accuracy tests of the maths library prove. Mesa 25.0's lavapipe keeps them;
+/// that of 26.2 has the processor flush them.
+pub(super) fn keeps_float_denormals(driver: Driver, version: u32) -> bool {
+    driver == Driver::Lavapipe && version < vk::make_api_version(0, 25, 1, 0)
+}
