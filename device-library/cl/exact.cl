@@ -20,7 +20,8 @@ real modf(real x, private real *whole) {
 }
 
 real fract(real x, private real *whole) {
-    *whole = floor(x);
+    // A device may flush a denormal in a comparison but not in floor().
+    *whole = x == 0 ? copysign(0, x) : floor(x);
     real fraction = at_most(x - floor(x), 1 - power_of_two(-MANTISSA - 1));
     return x == 0 || fabs(x) == INF ? copysign(0, x) : fraction;
 }

@@ -17,19 +17,31 @@ static real signed_power(real size, real x, real y, bool whole, bool odd) {
     return x != x || y != y ? NOT_A_NUMBER : flipped(result, odd ? high_word(x) : 0);
 }
 
+// x^y, if `ordinary` comes out true. That needs x positive and both finite, which suffices for 1^y and x^0.
+static real ordinary_power(real x, real y, private bool *ordinary) {
+    *ordinary = has_logarithm(x) && is_finite(y);
+    return power_size(x, y, 0);
+}
+
+// power_size(), given what ordinary_power() made of the same operands.
+static real rare_power_size(real attempt, real x, real y) { return attempt; }
+
 real pow(real x, real y) {
-    real result = power_size(x, y, 0);
-    if (!(has_logarithm(x) && is_finite(y))) {
+    bool ordinary;
+    real result = ordinary_power(x, y, &ordinary);
+    if (!ordinary) {
         bool whole = trunc(y) == y, odd = whole && trunc(0.5f * y) != 0.5f * y;
-        result = x == 1 || y == 0 ? 1 : signed_power(result, x, y, whole, odd);
+        result = x == 1 || y == 0 ? 1 : signed_power(rare_power_size(result, x, y), x, y, whole, odd);
     }
     return result;
 }
 
 real powr(real x, real y) {
-    real result = power_size(x, y, 0);
-    if (!(has_logarithm(x) && is_finite(y))) {
-        result = x < 0 || x == 1 || y == 0 ? NOT_A_NUMBER : signed_power(result, x, y, true, false);
+    bool ordinary;
+    real result = ordinary_power(x, y, &ordinary);
+    if (!ordinary) {
+        bool undefined = x < 0 || x == 1 || y == 0;
+        result = undefined ? NOT_A_NUMBER : signed_power(rare_power_size(result, x, y), x, y, true, false);
     }
     return result;
 }

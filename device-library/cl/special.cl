@@ -52,7 +52,8 @@ real tgamma(real x) {
         real factor = x > 0 ? SQRT_TWO_PI : quotient(0.5f * SQRT_TWO_PI, sinpi(x));
         result = exp_times(x > 0 ? t.x : -t.x, x > 0 ? t.y : -t.y, factor);
     }
-    return is_zero(x) ? copysign(INF, x) : is_gamma_pole(x) || x != x ? NOT_A_NUMBER : result;
+    bool overflows = fabs(x) <= MIN_NORMAL / 4;
+    return overflows ? copysign(INF, x) : is_gamma_pole(x) || x != x ? NOT_A_NUMBER : result;
 }
 
 real lgamma(real x) {

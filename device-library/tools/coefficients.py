@@ -136,7 +136,7 @@ def constants(form: Format) -> Iterator[tuple[str, mpf]]:
             value -= piece
         yield f"{name}_{len(grids)}", value
 
-    for name, value in (("PI", +mp.pi), ("LN2", +mp.ln2), ("TWO_THIRDS", mpf(2) / 3)):
+    for name, value in (("PI", +mp.pi), ("LN2", +mp.ln2), ("LOG2_E", 1 / mp.ln2), ("TWO_THIRDS", mpf(2) / 3)):
         yield name, value
         yield f"{name}_TAIL", value - form.round(value)
     yield "PI_TAIL_2", mp.pi - form.round(+mp.pi) - form.round(mp.pi - form.round(+mp.pi))
@@ -146,7 +146,6 @@ def constants(form: Format) -> Iterator[tuple[str, mpf]]:
     yield from {
         "INVERSE_PI": 1 / mp.pi,
         "LN10": +mp.ln10,
-        "LOG2_E": 1 / mp.ln2,
         "LOG2_10": mp.ln10 / mp.ln2,
         "LOG10_E": 1 / mp.ln10,
         "SQRT_HALF": mp.sqrt(0.5),

@@ -1,7 +1,6 @@
-// NVIDIA's Fma is fused in every width, and its double division is correctly rounded.
+// NVIDIA's Fma is fused, and its double division is correctly rounded.
 
 real fma(real a, real b, real c) { return madd(a, b, c); }
-half fma_f16(half a, half b, half c) { return __builtin_fmaf16(a, b, c); }
 static real product_error(real a, real b, real product) { return madd(a, b, -product); }
 static real residual(real a, real b, real c) { return madd(-a, b, c); }
 static double quotient_f64(double a, double b) { return a / b; }

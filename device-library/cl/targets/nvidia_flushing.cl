@@ -14,6 +14,24 @@ float exp_f32(float x) {
     return fabs(t) < 128 ? madd(rough, rest, rough) : rough;
 }
 
+// x^y = 2^t 2^rest, as for exp. log2|x| = n + 2 atanh(s) log2(e) is held as head + tail.
+static float ordinary_power_f32(float x, float y, private bool *ordinary) {
+    float2 parts = normal_log_parts(fabs(x));
+    float f = parts.x, inverse = native_recip(2 + f), s = f * inverse, z = s * s;
+    float s_tail = residual(s, f, madd(s, -2, f)) * inverse, head = madd(s, 2 * LOG2_E, parts.y);
+    float tail = madd(s, 2 * LOG2_E, parts.y - head);
+    tail = madd(s_tail, madd(z, 2 * LOG2_E, 2 * LOG2_E), tail);
+    tail = madd(s, madd(z * LOG2_E, atanh_poly(z), 2 * LOG2_E_TAIL), tail);
+    float t = y * (head + tail), rest = madd(y, tail, madd(y, head, -t)), rough = native_exp2(t);
+    *ordinary = is_positive_normal(x) && fabs(t) < 125;
+    return madd(rough, rest * LN2, rough);
+}
+
+// Only results near the ends of the range need the long way.
+static float rare_power_size_f32(float attempt, float x, float y) {
+    return attempt > 0x1p-125f && attempt < 0x1p125f ? attempt : power_size(x, y, 0);
+}
+
 static float relaxed_log2_f32(float x) { return native_log2(x); }
 float half_exp_f32(float x) { return relaxed_exp(x); }
 float half_exp10_f32(float x) { return relaxed_exp10(x); }

@@ -1,9 +1,10 @@
 //! Runs the built-ins on the first OpenCL device, through the ICD loader.
 
 use bytemuck::Pod;
-use cl_client::{Context, Device, Enqueue, Program, Queue};
+use cl_client::sys::{CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM};
+use cl_client::{Context, Device, Enqueue, Info, Program, Queue};
 
-use crate::format::{DOUBLE, FLOAT, Format};
+use crate::format::{FLOAT, Format, HALF};
 use crate::judge::Judge;
 use crate::{chosen_functions, inputs, random_count, statements};
 
@@ -46,11 +47,12 @@ pub fn check(format: Format) {
     });
     let built = Built::new(&kernels.collect::<String>(), "");
     let inputs = inputs::operands(format, random_count());
+    let abilities: u64 = Device::first().unwrap().info(CL_DEVICE_SINGLE_FP_CONFIG).unwrap();
+    let flushes = format.bits == HALF.bits || format.bits == FLOAT.bits && abilities & CL_FP_DENORM == 0;
     let mut judge = Judge::new();
     for function in chosen_functions() {
         let results = built.run(&format!("run_{}", function.name), &inputs);
-        // OpenCL requires denormals only of doubles.
-        judge.check(function, format, format.bits != DOUBLE.bits, &inputs, &results);
+        judge.check(function, format, flushes, &inputs, &results);
     }
     judge.conclude();
 }

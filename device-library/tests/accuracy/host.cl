@@ -18,6 +18,7 @@ OVERLOAD int max(int a, int b) { return a > b ? a : b; }
 OVERLOAD uint mul_hi(uint a, uint b) { return (ulong)a * b >> 32; }
 OVERLOAD float native_exp2(float x) { return x < -126 ? 0 : __builtin_exp2f(x); }
 OVERLOAD float native_log2(float x) { return __builtin_log2f(x); }
+OVERLOAD float native_recip(float x) { return 1 / x; }
 OVERLOAD float native_sqrt(float x) { return __builtin_sqrtf(x); }
 OVERLOAD float native_rsqrt(float x) { return 1 / __builtin_sqrtf(x); }
 
