@@ -7,11 +7,13 @@ mod command;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::hash::Hash;
+use std::time::Instant;
 
 pub use command::clang;
 use kernel_interface::{Executable, Target};
 pub use spirv_lower::{Abilities, Unit, abilities, missing_feature};
 use spirv_lower::{Code, Program, UnitOptions};
+use toolchain::process::Limits;
 use toolchain::{Error, ErrorKind, Header, Key, Options, Scratch, cache, tools};
 
 /// Changes when clang is replaced. For cache keys. IL that calls no maths needs no clang.
@@ -92,8 +94,28 @@ fn front_end(
     let scratch = Scratch::new()?;
     let source = scratch.write_source(&command::preamble(options, target), source, headers)?;
     let output = scratch.path("clang.ll");
-    let (text, log) =
-        scratch.produce("clang", command::front_end(&source, &output, options, target)?, &output)?;
+    let run = |options: &Options, limits| {
+        scratch.produce_within(
+            "clang",
+            command::front_end(&source, &output, options, target)?,
+            &output,
+            limits,
+        )
+    };
+    // Clang's optimiser is worse than quadratic in the size of a function. It gets half of the time, and a
+    // program that needs more is compiled without it.
+    let limits = Limits::from_settings();
+    let (start, half) = (Instant::now(), Limits { time: limits.time / 2, ..limits });
+    let (text, log) = match run(options, if options.opt_disable { limits } else { half }) {
+        Err(_) if !options.opt_disable && start.elapsed() >= half.time => {
+            let (text, log) = run(&Options { opt_disable: true, ..options.clone() }, half)?;
+            (
+                text,
+                log + "note: optimising took too long (see VULCL_COMPILE_SECONDS), so clang did not optimise\n",
+            )
+        }
+        result => result?,
+    };
     let text = String::from_utf8_lossy(&text);
     command::check_version(&text)?;
     // What comes before the target names the temporary file, and would make equal sources differ.

@@ -1,6 +1,7 @@
 //! The passes that take a kernel from what a reader built to what the emitter takes.
 
 mod dead_code;
+mod divisions;
 mod flow;
 mod globals;
 mod images;
@@ -53,6 +54,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("drop-dead-code", |_, job| simplify::run(&mut job.function)),
     ("place-globals", globals::run),
     ("lower-memory", memory::run),
+    ("narrow-divisions", divisions::run),
     ("simplify", |_, job| simplify::run(&mut job.function)),
 ];
 
