@@ -99,6 +99,8 @@ impl Memory {
             write.disown();
             write.steps.push(Step::Upload { from, to, extent: whole.extent });
             memory.context.load(0, &mut write)?;
+            // Once the object exists, running out of memory must not cost it its contents.
+            memory.context.loaders[0].confirm(memory.replicas.on(0)?)?;
         }
         Ok(memory)
     }

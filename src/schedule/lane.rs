@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::batch::Audience;
 use super::task::{Ready, Task};
-use super::{Command, Completion, Engine};
+use super::{Command, Completion, Engine, Resource};
 use crate::error::{Error, Result};
 
 /// What a command asks of an out-of-order lane. An in-order lane gives every command both.
@@ -148,6 +148,14 @@ impl Lane {
 
     pub fn flush(&self) {
         self.engine.compute.flush();
+    }
+
+    /// Fails if the work so far on `resource` could not be submitted. It does not wait for the device.
+    pub fn confirm(&self, resource: &Resource) -> Result<()> {
+        if let ticket @ 1.. = resource.usage().newest_batch() {
+            self.engine.compute.hand_over(ticket);
+        }
+        self.take_fault()
     }
 
     pub fn finish(&self) {

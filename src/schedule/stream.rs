@@ -259,6 +259,17 @@ impl Stream {
         self.retire(reached);
     }
 
+    /// Sees that `ticket` is submitted. A batch that could not be has ended, and told its lanes, when this returns.
+    pub fn hand_over(&self, ticket: u64) {
+        let mut state = self.state.lock();
+        if ticket == state.newest {
+            self.submit(&mut state);
+        }
+        if !state.in_flight.iter().any(|batch| batch.number == ticket && batch.failure.is_none()) {
+            self.wait_quietly(ticket, state);
+        }
+    }
+
     /// Submits what is open and concludes what has finished, without waiting.
     pub fn poll(&self) {
         self.flush();
