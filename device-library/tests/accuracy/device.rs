@@ -1,10 +1,13 @@
 //! Runs the built-ins on the first OpenCL device, through the ICD loader.
 
 use bytemuck::Pod;
-use cl_client::sys::{CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM};
+use cl_client::sys::{
+    CL_DEVICE_DOUBLE_FP_CONFIG, CL_DEVICE_HALF_FP_CONFIG, CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM,
+};
 use cl_client::{Context, Device, Enqueue, Info, Program, Queue};
+use device_library::Precision;
 
-use crate::format::{FLOAT, Format, HALF};
+use crate::format::{FLOAT, Format};
 use crate::judge::Judge;
 use crate::{chosen_functions, inputs, random_count, statements};
 
@@ -47,8 +50,12 @@ pub fn check(format: Format) {
     });
     let built = Built::new(&kernels.collect::<String>(), "");
     let inputs = inputs::operands(format, random_count());
-    let abilities: u64 = Device::first().unwrap().info(CL_DEVICE_SINGLE_FP_CONFIG).unwrap();
-    let flushes = format.bits == HALF.bits || format.bits == FLOAT.bits && abilities & CL_FP_DENORM == 0;
+    let query = match format.precision {
+        Precision::Half => CL_DEVICE_HALF_FP_CONFIG,
+        Precision::Float => CL_DEVICE_SINGLE_FP_CONFIG,
+        Precision::Double => CL_DEVICE_DOUBLE_FP_CONFIG,
+    };
+    let flushes = Device::first().unwrap().info::<u64>(query).unwrap() & CL_FP_DENORM == 0;
     let mut judge = Judge::new();
     for function in chosen_functions() {
         let results = built.run(&format!("run_{}", function.name), &inputs);
