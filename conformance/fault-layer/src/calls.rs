@@ -2,12 +2,13 @@
 
 use std::ffi::{CStr, c_void};
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use ash::vk;
 
-use crate::chain::{erase, next};
-use crate::fault::{device_is_lost, log, strike};
+use crate::chain::{device_of, erase, next};
+use crate::fault::{log, strike};
 
 /// Any pointer or dispatchable handle.
 type Ptr = *mut c_void;
@@ -29,16 +30,29 @@ pub fn can_lose_device(function: &str) -> bool {
 /// Keeps submits away from the moment of loss, when the layer itself uses the queues.
 static QUEUES: Mutex<()> = Mutex::new(());
 
+fn is_lost(handle: Ptr) -> bool {
+    // SAFETY: the handle is the one that a hook was called with.
+    unsafe { device_of(handle) }.is_lost.load(SeqCst)
+}
+
 fn strike_device(function: &str, handle: Ptr) -> Option<vk::Result> {
-    // A lost device runs nothing more, so the application may free what its work was using.
-    strike(function, || {
-        // SAFETY: the handle is the caller's, and `QUEUES` keeps other threads off the queues.
+    if can_lose_device(function) && is_lost(handle) {
+        return Some(vk::Result::ERROR_DEVICE_LOST);
+    }
+    let result = strike(function)?;
+    if result == vk::Result::ERROR_DEVICE_LOST {
+        // A lost device runs nothing more, so the application may free what its work was using.
+        // SAFETY: the handle is the one that a hook was called with, and `QUEUES` keeps other threads off the queues.
         unsafe {
-            next::<vk::PFN_vkDeviceWaitIdle>(handle, "vkDeviceWaitIdle")(crate::chain::device_of(handle))
+            let device = device_of(handle);
+            assert!(
+                next::<vk::PFN_vkDeviceWaitIdle>(handle, "vkDeviceWaitIdle")(device.handle)
+                    == vk::Result::SUCCESS
+            );
+            device.is_lost.store(true, SeqCst);
         }
-        .result()
-        .expect("the real device is well");
-    })
+    }
+    Some(result)
 }
 
 /// Waits in slices, since a real wait ends when the device is lost, also for work that was never submitted.
@@ -52,7 +66,7 @@ fn wait(function: &str, device: Ptr, nanoseconds: u64, slice: impl Fn(u64) -> vk
     loop {
         let left = Duration::from_nanos(nanoseconds).saturating_sub(start.elapsed());
         match slice(left.min(Duration::from_millis(20)).as_nanos() as u64) {
-            vk::Result::TIMEOUT if device_is_lost() => return vk::Result::ERROR_DEVICE_LOST,
+            vk::Result::TIMEOUT if is_lost(device) => return vk::Result::ERROR_DEVICE_LOST,
             vk::Result::TIMEOUT if !left.is_zero() => {}
             result => return result,
         }

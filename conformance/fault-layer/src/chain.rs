@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::sync::{OnceLock, RwLock};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock, RwLock};
 
 use ash::vk::{self, Handle};
 
@@ -39,8 +40,13 @@ struct Negotiation {
 
 static NEXT_INSTANCE_LOOKUP: OnceLock<vk::PFN_vkGetInstanceProcAddr> = OnceLock::new();
 /// By dispatch key.
-static DEVICES: RwLock<BTreeMap<usize, (vk::Device, vk::PFN_vkGetDeviceProcAddr)>> =
-    RwLock::new(BTreeMap::new());
+static DEVICES: RwLock<BTreeMap<usize, Arc<Device>>> = RwLock::new(BTreeMap::new());
+
+pub(crate) struct Device {
+    pub handle: vk::Device,
+    pub is_lost: AtomicBool,
+    next_lookup: vk::PFN_vkGetDeviceProcAddr,
+}
 
 pub(crate) fn erase(function: *const ()) -> vk::PFN_vkVoidFunction {
     // SAFETY: the pointer is a function's, and Vulkan's callers give it its type back.
@@ -53,16 +59,16 @@ unsafe fn dispatch_key(handle: *mut c_void) -> usize {
     unsafe { *handle.cast() }
 }
 
-pub(crate) unsafe fn device_of(handle: *mut c_void) -> vk::Device {
+pub(crate) unsafe fn device_of(handle: *mut c_void) -> Arc<Device> {
     // SAFETY: the caller passes a dispatchable handle.
-    DEVICES.read().unwrap()[&unsafe { dispatch_key(handle) }].0
+    DEVICES.read().unwrap()[&unsafe { dispatch_key(handle) }].clone()
 }
 
 /// The next layer's function, under whichever name it has it. `F` is the function's type.
 pub(crate) unsafe fn next<F>(handle: *mut c_void, core_name: &str) -> F {
     // SAFETY: the caller passes a dispatchable handle and the right type.
     unsafe {
-        let (device, lookup) = DEVICES.read().unwrap()[&dispatch_key(handle)];
+        let Device { handle: device, next_lookup: lookup, .. } = *device_of(handle);
         // A layer may offer a core function that the device's version lacks, but no extension that is not enabled.
         let mut names =
             ["KHR", "EXT", ""].into_iter().flat_map(|suffix| CString::new(format!("{core_name}{suffix}")));
@@ -91,7 +97,7 @@ unsafe extern "system" fn create_instance(
     instance: *mut vk::Instance,
 ) -> vk::Result {
     // SAFETY: the loader's arguments go on to the next layer's function of the same name.
-    strike("vkCreateInstance", || ()).unwrap_or_else(|| unsafe {
+    strike("vkCreateInstance").unwrap_or_else(|| unsafe {
         let link = take_link((*info).p_next, vk::StructureType::LOADER_INSTANCE_CREATE_INFO);
         let lookup = NEXT_INSTANCE_LOOKUP.get_or_init(|| link.instance_lookup);
         let create: vk::PFN_vkCreateInstance =
@@ -107,14 +113,15 @@ unsafe extern "system" fn create_device(
     device: *mut vk::Device,
 ) -> vk::Result {
     // SAFETY: the loader's arguments go on to the next layer's function of the same name.
-    strike("vkCreateDevice", || ()).unwrap_or_else(|| unsafe {
+    strike("vkCreateDevice").unwrap_or_else(|| unsafe {
         let link = take_link((*info).p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO);
         let create = (link.instance_lookup)(vk::Instance::null(), c"vkCreateDevice".as_ptr());
         let result = std::mem::transmute::<vk::PFN_vkVoidFunction, vk::PFN_vkCreateDevice>(create)(
             physical, info, allocator, device,
         );
-        if let (vk::Result::SUCCESS, Some(lookup)) = (result, link.device_lookup) {
-            DEVICES.write().unwrap().insert(dispatch_key((*device).as_raw() as _), (*device, lookup));
+        if let (vk::Result::SUCCESS, Some(next_lookup)) = (result, link.device_lookup) {
+            let known = Arc::new(Device { handle: *device, is_lost: false.into(), next_lookup });
+            DEVICES.write().unwrap().insert(dispatch_key(known.handle.as_raw() as _), known);
         }
         result
     })
@@ -139,7 +146,7 @@ unsafe extern "system" fn instance_lookup(
 unsafe extern "system" fn device_lookup(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
     // SAFETY: the device came from `create_device`, and the name is a C string.
     unsafe {
-        let lookup = DEVICES.read().unwrap().get(&dispatch_key(device.as_raw() as _))?.1;
+        let lookup = DEVICES.read().unwrap().get(&dispatch_key(device.as_raw() as _))?.next_lookup;
         let theirs = lookup(device, name)?;
         match core_name(CStr::from_ptr(name)) {
             "vkGetDeviceProcAddr" => erase(device_lookup as *const ()),

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use ash::vk;
 
@@ -28,7 +28,6 @@ static PLAN: LazyLock<Option<Plan>> = LazyLock::new(|| {
     Some(plan().unwrap_or_else(|| panic!("{INJECT}={text} is not FUNCTION:N:RESULT")))
 });
 static CALLS: AtomicU64 = AtomicU64::new(0);
-static LOST: AtomicBool = AtomicBool::new(false);
 
 pub fn log(line: &str) {
     static LOG: LazyLock<Option<File>> = LazyLock::new(|| {
@@ -39,23 +38,9 @@ pub fn log(line: &str) {
     }
 }
 
-pub fn device_is_lost() -> bool {
-    LOST.load(SeqCst)
-}
-
-/// The result that this call must return in place of running. `stop_device` runs as the device is lost.
-pub fn strike(function: &str, stop_device: impl FnOnce()) -> Option<vk::Result> {
+/// Logs a call, and gives the result that it must return in place of running.
+pub fn strike(function: &str) -> Option<vk::Result> {
     log(function);
-    if device_is_lost() && crate::can_lose_device(function) {
-        return Some(vk::Result::ERROR_DEVICE_LOST);
-    }
-    let plan = PLAN
-        .as_ref()
-        .filter(|plan| plan.function == function && CALLS.fetch_add(1, SeqCst) + 1 == plan.nth)?;
-    log(INJECTED);
-    if plan.result == vk::Result::ERROR_DEVICE_LOST {
-        stop_device();
-        LOST.store(true, SeqCst);
-    }
-    Some(plan.result)
+    let is_due = |plan: &&Plan| plan.function == function && CALLS.fetch_add(1, SeqCst) + 1 == plan.nth;
+    PLAN.as_ref().filter(is_due).inspect(|_| log(INJECTED)).map(|plan| plan.result)
 }

@@ -129,10 +129,12 @@ fn half_arithmetic() -> Outcome {
     Ok(())
 }
 
-/// `cl_khr_fp64` needs them, and Vulkan does not promise them.
+/// Vulkan does not promise them, so this proves the device's claim.
 fn doubles_keep_denormals() -> Outcome {
     let cl = Cl::open()?;
-    cl.require("cl_khr_fp64")?;
+    if cl.device.info::<u64>(CL_DEVICE_DOUBLE_FP_CONFIG)? & CL_FP_DENORM == 0 {
+        return Err(Skipped("the device claims no double denormals".into()));
+    }
     let kernel = cl.kernel(
         "kernel void k(global double *out, double tiny, double least, double quarter) {
             out[0] = least * quarter; out[1] = tiny + tiny; out[2] = tiny / quarter; out[3] = sqrt(tiny);
@@ -204,7 +206,7 @@ fn two_wide_divisions_share_a_divisor() -> Outcome {
         ("(i + n - 1) % n", "(i + n / 2) % n", remainders),
         ("(long)(i + n - 1) % (long)n", "(long)(i + n / 2) % (long)n", remainders),
         ("(i + n - 1) % n", "(i + 7) % n", |i, n| [(i + n - 1) % n, (i + 7) % n]),
-        ("(i + n - 1) / n", "(i + n / 2) / n", |i, n| [(i + n - 1) / n, (i + n / 2) / n]),
+        ("(i + n - 1) / n", "(i + n / 2) / n", |i, n| [i.div_ceil(n), (i + n / 2) / n]),
         ("(i + n - 1) % n", "(i + n / 2) / n", |i, n| [(i + n - 1) % n, (i + n / 2) / n]),
     ];
     let cl = Cl::open()?;

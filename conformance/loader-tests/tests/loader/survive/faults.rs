@@ -111,6 +111,9 @@ fn sweep(lost: bool) -> Outcome {
     if is_repeat() {
         let ran_to_the_end = live_through_fault(lost).is_some();
         assert!(ran_to_the_end || std::env::var_os(fault_layer::INJECT).is_some());
+        if lost && !ran_to_the_end {
+            live_through_fault(false).expect("a new context opens the device again");
+        }
         return Ok(());
     }
     let log = CallLog::start();
