@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Job, Shared};
-use crate::error::{bail, ensure};
+use crate::error::{bail, ensure, error};
 use crate::ir::{Builder, ENTRY, Edge, Exit, ExitKind, Function, FunctionId, Module, Op, Symbols, Value};
 use crate::{Result, limits};
 
@@ -35,6 +35,8 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
             let mut function = functions.slot(id).take().unwrap_or_default();
             inliner.inline_calls(functions, &mut function)?;
             super::optimise(&mut function)?;
+            // `copy` relies on this.
+            function.verify().map_err(|fault| error!(Internal, "`{}`: {fault}", functions.name(id)))?;
             *functions.slot(id) = Some(function);
             inliner.states[id as usize] = State::Finished;
         }

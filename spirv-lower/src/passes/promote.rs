@@ -42,7 +42,13 @@ pub fn run(function: &mut Function) -> bool {
             match accessed {
                 None => b.append(value),
                 Some(lanes) if lanes.stores => definitions.store(&b, lanes, &inst.args[1..]),
-                Some(lanes) => replacements.set(value, b.lanes(&definitions.load(&b, lanes))),
+                Some(lanes) => {
+                    // A tuple is in no block, so nothing would replace its operands later.
+                    let loaded =
+                        definitions.load(&b, lanes).into_iter().map(|lane| replacements.resolve(lane));
+                    let loaded = b.lanes(&loaded.collect::<Vec<_>>());
+                    replacements.set(value, loaded);
+                }
             }
         }
         let mut exit = std::mem::take(&mut b.function_mut().blocks[block].exit);
