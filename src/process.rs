@@ -55,6 +55,25 @@ pub fn refuse_forked_children() {
     unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
 }
 
+/// Has a forked child's `exit` end the process here, before the exit handlers of whatever is loaded by now.
+#[cfg(target_env = "gnu")]
+pub fn cut_short_exits_of_forked_children() {
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(i32, *mut libc::c_void), data: *mut libc::c_void) -> i32;
+    }
+    extern "C" fn handler(status: i32, _: *mut libc::c_void) {
+        if is_forked() {
+            // SAFETY: these are the last two steps of `exit` itself.
+            unsafe {
+                libc::fflush(std::ptr::null_mut());
+                libc::_exit(status);
+            }
+        }
+    }
+    // SAFETY: the library is never unloaded, so the handler stays valid.
+    unsafe { on_exit(handler, std::ptr::null_mut()) };
+}
+
 pub fn is_forked() -> bool {
     FORKED.load(Ordering::Relaxed)
 }

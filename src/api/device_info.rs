@@ -190,7 +190,8 @@ fn arithmetic(device: &Device, name: u32) -> Option<Info> {
         CL_DEVICE_DOUBLE_FP_CONFIG => {
             // OpenCL 1.1's minimum. Kernels reach the directed modes through the conversion functions.
             let directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
-            if has_doubles { least | directed | CL_FP_FMA | CL_FP_DENORM } else { 0 }.into()
+            let denormals = if device.adapter.keeps_double_denormals() { CL_FP_DENORM } else { 0 };
+            if has_doubles { least | directed | CL_FP_FMA | denormals } else { 0 }.into()
         }
         CL_DEVICE_HALF_FP_CONFIG => if has_halves { least } else { 0 }.into(),
         // Vulkan's compilers vectorise across work-items.

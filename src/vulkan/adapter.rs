@@ -171,6 +171,12 @@ impl Adapter {
         quirks::keeps_float_denormals(driver, self.properties.core.driver_version)
     }
 
+    pub fn keeps_double_denormals(&self) -> bool {
+        let driver = quirks::driver(self.properties.driver.driver_id);
+        on(self.properties.floats.shader_denorm_preserve_float64)
+            || quirks::keeps_double_denormals(driver, self.properties.core.driver_version)
+    }
+
     /// What compilers may use. The language is left for the caller to fill in.
     pub fn target(&self) -> Target {
         let (f, floats) = (&self.features, &self.properties.floats);
@@ -185,8 +191,7 @@ impl Adapter {
             uniform_buffer: on(uniform),
             push_constant: on(push),
         };
-        let double_denormals =
-            on(floats.shader_denorm_preserve_float64) || quirks::keeps_double_denormals(driver);
+        let doubles_suffice = self.keeps_double_denormals() || quirks::has_doubles_without_denormals(driver);
         let local = &f.local_layout;
         Target {
             spirv_minor: match vk::api_version_minor(self.offer.api_version) {
@@ -213,7 +218,7 @@ impl Adapter {
                 floats.shader_rounding_mode_rte_float32,
                 floats.shader_signed_zero_inf_nan_preserve_float32,
             ),
-            float64: (on(f.core.shader_float64) && on(f.core.shader_int64) && double_denormals).then(|| {
+            float64: (on(f.core.shader_float64) && on(f.core.shader_int64) && doubles_suffice).then(|| {
                 controls(
                     floats.shader_denorm_preserve_float64,
                     floats.shader_rounding_mode_rte_float64,

@@ -9,7 +9,7 @@ use kernel_interface::{Addressing, SamplerState};
 use parking_lot::Mutex;
 
 use super::allocator::Pools;
-use super::{Adapter, Checked, Descriptor, features};
+use super::{Adapter, Checked, Descriptor, features, quirks};
 use crate::error::Result;
 use crate::process;
 
@@ -41,6 +41,7 @@ impl Device {
         // SAFETY: every queue, extension and feature was read from this adapter.
         let raw = unsafe { adapter.instance.create_device(adapter.handle, &create, None) }
             .checked("vkCreateDevice")?;
+        quirks::guard_forked_children(adapter.properties.driver.driver_id);
         let promoted_in_1_2 = |name: &CStr| {
             let suffix = if adapter.offer.api_version >= vk::API_VERSION_1_2 { "KHR".len() } else { 0 };
             let name = CString::new(&name.to_bytes()[..name.count_bytes() - suffix]).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use ash::vk;
 
-use super::{Adapter, Checked};
+use super::{Adapter, Checked, quirks};
 use crate::error::Result;
 
 /// The newest version whose rules this driver was written against.
@@ -18,6 +18,7 @@ pub fn adapters() -> Vec<Adapter> {
         vk::PhysicalDeviceType::CPU => 3,
         _ => 2,
     });
+    adapters.iter().for_each(|adapter| quirks::guard_forked_children(adapter.properties.driver.driver_id));
     adapters
 }
 
