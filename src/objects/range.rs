@@ -4,8 +4,11 @@ use kernel_interface::RangeValue;
 
 use super::Capabilities;
 
-/// The largest group that is chosen for a program that leaves the choice open.
+/// The group size for a program that leaves the choice open.
 const PREFERRED_GROUP_SIZE: u64 = 256;
+/// With this many work-items for each compute unit, the rate at which a GPU starts groups is what limits a light
+/// kernel, and twice the size is faster.
+const LONG_SHARE: u64 = 64 << 10;
 
 /// Unused axes have size 1 and offset 0.
 #[derive(Clone, Copy)]
@@ -84,9 +87,10 @@ impl NdRange {
     pub fn choose_local_size(global: [u64; 3], capabilities: &Capabilities, uniform_only: bool) -> [u64; 3] {
         let simd = u64::from(capabilities.simd_width);
         let items = global.iter().fold(1, |items: u64, &size| items.saturating_mul(size));
-        let largest = PREFERRED_GROUP_SIZE.min(capabilities.max_group_size.into());
-        let budget =
-            (1 << (items / u64::from(capabilities.compute_units)).max(1).ilog2()).max(2 * simd).min(largest);
+        let share = items / u64::from(capabilities.compute_units);
+        let largest = if share >= LONG_SHARE { 2 * PREFERRED_GROUP_SIZE } else { PREFERRED_GROUP_SIZE }
+            .min(capabilities.max_group_size.into());
+        let budget = (1 << share.max(1).ilog2()).max(2 * simd).min(largest);
         let fit = |axis: usize, room: u64| {
             largest_divisor(global[axis], room.clamp(1, capabilities.max_local_size[axis].into()))
         };
