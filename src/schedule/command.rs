@@ -14,6 +14,8 @@ use crate::vulkan::{Buffer, ComputeKernel, Descriptor, Image, Pipeline, TexelBox
 /// Larger host transfers go through the mover instead of a batch's staging memory.
 const LARGEST_STAGED_TRANSFER: u64 = 512 << 10;
 
+const LARGEST_WRITE_ACROSS_THE_BUS: u64 = 64 << 10;
+
 #[derive(Default)]
 pub struct Command {
     /// None for a marker. A transfer to or from the host is a command's only step.
@@ -138,8 +140,21 @@ impl Place {
 
     /// The same box as the host sees it, if it is mapped.
     pub fn mapped(&self) -> Option<HostPlace> {
+        self.seen_through(Buffer::mapped)
+    }
+
+    /// The same for a small write, which may also go straight across the bus.
+    pub(super) fn writable(&self, extent: Extent) -> Option<HostPlace> {
+        self.seen_through(if volume(extent) <= LARGEST_WRITE_ACROSS_THE_BUS {
+            Buffer::window
+        } else {
+            Buffer::mapped
+        })
+    }
+
+    fn seen_through(&self, address: fn(&Buffer) -> Option<usize>) -> Option<HostPlace> {
         let Self::Buffer(buffer, layout) = self else { return None };
-        Some(HostPlace(Pitched { offset: buffer.mapped()? as u64 + layout.offset, ..*layout }))
+        Some(HostPlace(Pitched { offset: address(buffer)? as u64 + layout.offset, ..*layout }))
     }
 }
 

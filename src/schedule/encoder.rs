@@ -31,6 +31,7 @@ pub(super) struct Encoder {
     sequels: Vec<Sequel>,
     /// Images whose first layout is set in this command buffer.
     introduced: Vec<Arc<Image>>,
+    has_device_work: bool,
     host_looks_afterwards: bool,
     printf_bytes: u64,
 }
@@ -43,16 +44,21 @@ impl Encoder {
             staging: Staging::default(),
             sequels: Vec::new(),
             introduced: Vec::new(),
+            has_device_work: false,
             host_looks_afterwards: false,
             printf_bytes: 0,
         })
     }
 
-    /// The command buffer is begun only when there is something for the device to do.
+    /// Does ahead of time what the first command would otherwise wait for.
+    pub fn warm_up(&mut self) -> Result<()> {
+        self.staging.reserve(&self.device)?;
+        self.recorder.begin()
+    }
+
     pub fn recorder(&mut self) -> Result<&mut Recorder> {
-        if !self.recorder.is_recording() {
-            self.recorder.begin()?;
-        }
+        self.recorder.begin()?;
+        self.has_device_work = true;
         Ok(&mut self.recorder)
     }
 
@@ -220,7 +226,7 @@ impl Encoder {
 
     /// Returns the timeline value that marks the end, or None if the device has nothing to do.
     pub fn submit(&mut self, queue: &Queue) -> Result<Option<u64>> {
-        if !self.recorder.is_recording() {
+        if !std::mem::take(&mut self.has_device_work) {
             return Ok(None);
         }
         if self.host_looks_afterwards || !self.sequels.is_empty() {

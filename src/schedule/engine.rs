@@ -24,6 +24,7 @@ impl Engine {
     pub fn open(adapter: &'static Adapter) -> Result<Arc<Self>> {
         let device = Device::open(adapter)?;
         let compute = Stream::new(Queue::compute(&device)?);
+        compute.warm_up();
         let transfer = Queue::transfer(&device)?.map(Stream::new);
         let engine = Arc::new(Self { device, compute, transfer });
         OPENED.lock().push(Arc::downgrade(&engine));

@@ -21,7 +21,7 @@ use crate::{process, trace};
 const SMALLEST_PIECE: u64 = 256 << 10;
 const LARGEST_PIECE: u64 = 4 << 20;
 /// A thread is worth starting for this much.
-const BYTES_A_THREAD: u64 = 4 << 20;
+const BYTES_A_THREAD: u64 = 1 << 20;
 const MOST_THREADS: usize = 8;
 
 type Piece = ([u64; 3], Extent);

@@ -50,6 +50,13 @@ impl Staging {
         Ok(Staged { buffer, layout: Pitched::packed(self.used_of_last - size, extent) })
     }
 
+    pub fn reserve(&mut self, device: &Arc<Device>) -> Result<()> {
+        if self.chunks.is_empty() {
+            self.chunks.push(Buffer::new(device, Residence::Host, CHUNK_BYTES)?);
+        }
+        Ok(())
+    }
+
     pub fn bytes(&self) -> u64 {
         self.chunks.iter().map(|chunk| chunk.size).sum()
     }

@@ -43,6 +43,8 @@ struct State {
     in_flight: VecDeque<Box<Batch>>,
     #[expect(clippy::vec_box, reason = "batches move between these lists")]
     spare: Vec<Box<Batch>>,
+    /// A spare that is warmed up.
+    next: Option<Box<Batch>>,
     newest: u64,
     newest_signal: u64,
     /// The newest batch with a kernel that may touch any buffer.
@@ -133,8 +135,26 @@ impl Stream {
         encoded.map(|_| ticket)
     }
 
+    fn spare_batch(&self, state: &mut State) -> Result<Box<Batch>> {
+        state.spare.pop().map_or_else(|| Batch::new(&self.queue), Ok)
+    }
+
+    /// Uses time that would be spent waiting. If it fails, the next command tries again and reports it.
+    fn warm_up_next(&self, state: &mut State) {
+        if state.next.is_none()
+            && let Ok(mut batch) = self.spare_batch(state)
+        {
+            let _ = batch.encoder.warm_up();
+            state.next = Some(batch);
+        }
+    }
+
+    pub fn warm_up(&self) {
+        self.warm_up_next(&mut self.state.lock());
+    }
+
     fn open_batch(&self, state: &mut State) -> Result<Box<Batch>> {
-        let mut batch = state.spare.pop().map_or_else(|| Batch::new(&self.queue), Ok)?;
+        let mut batch = state.next.take().map_or_else(|| self.spare_batch(state), Ok)?;
         if self.has_ended(state.newest) {
             state.hazards.clear();
         }
@@ -190,7 +210,7 @@ impl Stream {
     /// Mapped memory that the device is not using needs no help from it.
     fn transfer_directly(&self, state: &State, step: &Step) -> bool {
         let (from, to, extent) = match step {
-            Step::Upload { from, to, extent } => (Some(*from), to.mapped(), *extent),
+            Step::Upload { from, to, extent } => (Some(*from), to.writable(*extent), *extent),
             Step::Download { from, to, extent } => (from.mapped(), Some(*to), *extent),
             _ => return false,
         };
@@ -254,6 +274,7 @@ impl Stream {
         let signal =
             state.in_flight.iter().find(|batch| batch.number == ticket).map_or(0, |batch| batch.signal);
         let already_seen = state.in_flight.front().is_none_or(|oldest| oldest.number > ticket);
+        self.warm_up_next(&mut state);
         drop(state);
         let reached = if already_seen { Ok(0) } else { self.queue.wait(signal).map(|()| signal) };
         self.retire(reached);

@@ -13,7 +13,7 @@ use crate::error::Result;
 
 /// The largest offset alignment that Vulkan may ask of any buffer descriptor.
 const UNIT: u64 = 256;
-const SMALLEST_BLOCK: u64 = 16 << 20;
+const SMALLEST_BLOCK: u64 = 8 << 20;
 const LARGEST_BLOCK: u64 = 256 << 20;
 const LARGEST_SHARED: u64 = 32 << 20;
 const SLOTS_IN_A_BLOCK: u32 = 16 << 10;
@@ -35,6 +35,7 @@ pub(super) struct Block {
     pub address: u64,
     /// Zero where the block is not mapped.
     pub mapped: usize,
+    pub is_across_the_bus: bool,
     size: u64,
 }
 
@@ -139,17 +140,22 @@ impl Device {
         if adapter.transfer_family.is_some() {
             create = create.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
         }
-        let mapped = residence == Residence::Host || adapter.is_unified();
+        let is_hosts = residence == Residence::Host || adapter.is_unified();
+        // Mapping takes time in proportion to size, and only small writes use it.
+        let wants_window = !is_hosts && block.size <= LARGEST_BLOCK / 4 && !settings::get().staging;
         // SAFETY: each call gets the objects that the calls before it made on this device. The memory is of a
         // type and size that the buffer asks for, and is host-visible where it is mapped.
         unsafe {
             block.buffer = self.raw.create_buffer(&create, None).checked("vkCreateBuffer")?;
             let needs = self.raw.get_buffer_memory_requirements(block.buffer);
             let (types, allowed) = (&adapter.memory, needs.memory_type_bits);
-            let memory_type = if mapped { types.host(allowed) } else { types.device_local(allowed) };
+            let window = types.device_window(allowed).filter(|_| wants_window);
+            let memory_type =
+                if is_hosts { types.host(allowed) } else { window.or(types.device_local(allowed)) };
+            block.is_across_the_bus = window.is_some();
             block.memory = self.allocate_memory(memory_type, needs.size, addressed)?;
             self.raw.bind_buffer_memory(block.buffer, block.memory, 0).checked("vkBindBufferMemory")?;
-            if mapped {
+            if is_hosts || block.is_across_the_bus {
                 let start = self.raw.map_memory(block.memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty());
                 block.mapped = start.checked("vkMapMemory")? as usize;
             }

@@ -43,6 +43,11 @@ impl Buffer {
 
     /// The host's address of the first byte.
     pub fn mapped(&self) -> Option<usize> {
+        self.window().filter(|_| !self.allocation.block.is_across_the_bus)
+    }
+
+    /// The same, but also for a discrete GPU's own memory, which is quick to write and far too slow to read.
+    pub fn window(&self) -> Option<usize> {
         let start = self.allocation.block.mapped;
         (start != 0).then(|| start + self.allocation.offset as usize)
     }

@@ -27,6 +27,13 @@ impl MemoryTypes {
         self.first(allowed, MAPPABLE | Flags::HOST_CACHED).or_else(|| self.first(allowed, MAPPABLE))
     }
 
+    /// Device memory that the host can map, if all of the device's heap is so (a resizable BAR).
+    pub fn device_window(&self, allowed: u32) -> Option<u32> {
+        let heap = |index: u32| self.0.memory_types[index as usize].heap_index;
+        let window = self.first(allowed, MAPPABLE | Flags::DEVICE_LOCAL)?;
+        (heap(window) == heap(self.device_local(allowed)?)).then_some(window)
+    }
+
     /// Whether the best memory for the host is also the device's own.
     pub fn is_unified(&self) -> bool {
         let flags = |index: u32| self.0.memory_types[index as usize].property_flags;

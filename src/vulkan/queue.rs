@@ -69,8 +69,8 @@ impl Queue {
 
     /// Returns the value that the semaphore reaches when the recorded commands have run.
     pub fn submit(&self, recorder: &mut Recorder) -> Result<u64> {
-        self.check()?;
         let commands = recorder.end()?;
+        self.check()?;
         let mut submissions = self.submissions.lock();
         let value = submissions.1 + 1;
         let mut timeline =

@@ -75,10 +75,12 @@ impl Recorder {
         Ok(recorder)
     }
 
-    /// Starts afresh. What was recorded before must have run, or never have been submitted.
+    /// Starts afresh, unless it is recording. What was recorded before must have run, or never been submitted.
     pub fn begin(&mut self) -> Result<()> {
         let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        self.is_recording = false;
+        if self.is_recording {
+            return Ok(());
+        }
         // SAFETY: the device has finished with the pool's one buffer and with its descriptor sets.
         unsafe {
             self.device
@@ -90,10 +92,6 @@ impl Recorder {
         }
         (self.is_recording, self.bound, self.timestamps) = (true, Pipeline::default(), 0);
         Ok(())
-    }
-
-    pub fn is_recording(&self) -> bool {
-        self.is_recording
     }
 
     pub(super) fn end(&mut self) -> Result<vk::CommandBuffer> {
@@ -110,7 +108,7 @@ impl Recorder {
 
     /// Lets the host see what the commands so far write to mapped memory.
     pub fn host_barrier(&mut self) {
-        self.memory_barrier(Stage::HOST, Access::HOST_READ | Access::HOST_WRITE);
+        self.memory_barrier(Stage::HOST, Access::HOST_READ);
     }
 
     fn memory_barrier(&mut self, stages: Stage, accesses: Access) {
