@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
-use kernel_interface::{SmallStorage, Target};
+use kernel_interface::Target;
 use toolchain::{Error, Options, Standard, tools};
 
 use crate::Strategy;
@@ -76,7 +76,9 @@ pub fn back_end(output: &Path, strategy: Strategy, target: &Target) -> Result<Co
     command.args(strategy.generic.then_some("-cl-std=CL2.0"));
     command.args((strategy.generic || binds_flat_addresses).then_some("-inline-entry-points"));
     command.args(strategy.addresses.then_some("-physical-storage-buffers"));
-    for (bits, SmallStorage { storage_buffer, .. }) in [(8, target.storage8), (16, target.storage16)] {
+    for (bits, storage_buffer) in
+        [(8, target.storage8.storage_buffer), (16, target.int16 && target.storage16.storage_buffer)]
+    {
         command.args((!storage_buffer).then(|| format!("-no-{bits}bit-storage=ssbo")));
     }
     Ok(command)

@@ -21,7 +21,7 @@ const PREDEFINED_FEATURES: &str = "3d_image_writes atomic_order_acq_rel atomic_o
 
 /// clspv turns on every warning that clang has. These are the useful ones.
 const WARNINGS: &str = "#warnings array-bounds constant-conversion division-by-zero empty-body excess-initializers \
-    incompatible-pointer-types integer-overflow literal-conversion literal-range macro-redefined parentheses-equality \
+    incompatible-pointer-types ignored-pragmas integer-overflow literal-conversion literal-range macro-redefined parentheses-equality \
     return-stack-address return-type shift-count-negative shift-count-overflow uninitialized unsequenced unused-value";
 const ERRORS: &str = "implicit-function-declaration implicit-int int-conversion return-mismatch";
 
@@ -29,7 +29,9 @@ const ERRORS: &str = "implicit-function-declaration implicit-int int-conversion 
 pub fn abilities(target: &Target) -> (Vec<&'static str>, Vec<&'static str>) {
     let doubles = target.float64.is_some() && target.int64;
     let groups = |offered: fn(SubGroups) -> bool| {
-        target.sub_groups.is_some_and(|it| it.shuffle && it.extended_types && offered(it))
+        target
+            .sub_groups
+            .is_some_and(|it| target.int8 && target.int16 && it.shuffle && it.extended_types && offered(it))
     };
     let extensions = [
         ("cl_khr_subgroup_extended_types", groups(|_| true)),

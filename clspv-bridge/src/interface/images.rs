@@ -77,7 +77,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn write(&mut self, marker: Marker, operands: &[Word], instruction: &mut Instruction) -> Option<()> {
         let (word, float, channel) = (self.shader.uint(32), self.float(), self.channel());
-        let texel = self.vector(channel, 4);
+        let texel = self.shader.vector(channel, 4);
         let (image_type, image) = self.load_image();
         let sampled = self.image.access == ImageAccess::ReadOnly;
         let has_levels = sampled && self.image.shape != ImageShape::LineBuffer;
@@ -131,7 +131,7 @@ impl Writer<'_> {
         self.shader.require(Capability::ImageQuery, None);
         let (sides, layered) = image_axes(self.image.shape);
         let (word, count) = (self.shader.uint(32), sides + usize::from(layered));
-        let (ty, level) = (self.vector(word, count), self.shader.constant(0));
+        let (ty, level) = (self.shader.vector(word, count), self.shader.constant(0));
         let sizes = match has_levels {
             true => self.emit(Op::ImageQuerySizeLod, ty, ids([image, level])),
             false => self.emit(Op::ImageQuerySize, ty, ids([image])),
@@ -158,20 +158,8 @@ impl Writer<'_> {
         }
     }
 
-    fn vector(&mut self, lane: Word, count: usize) -> Word {
-        if count == 1 {
-            lane
-        } else {
-            self.shader.intern(Op::TypeVector, None, vec![Operand::IdRef(lane), (count as u32).into()])
-        }
-    }
-
-    fn gather(&mut self, lane: Word, lanes: &[Word]) -> Word {
-        if let [scalar] = lanes {
-            return *scalar;
-        }
-        let ty = self.vector(lane, lanes.len());
-        self.emit(Op::CompositeConstruct, ty, ids(lanes.iter().copied()))
+    fn gather(&mut self, lane_type: Word, lanes: &[Word]) -> Word {
+        self.shader.gather(self.before, lane_type, lanes)
     }
 
     /// The image's type, and the image.

@@ -21,7 +21,7 @@ impl Code {
     }
 
     pub fn line(&mut self, line: impl Display) {
-        self.lines.push(line.to_string());
+        self.lines.extend(line.to_string().lines().map(Into::into));
     }
 
     pub fn take(&mut self) -> Vec<String> {

@@ -152,17 +152,11 @@ impl Module {
         });
     }
 
-    /// Drops the declarations and private constants that no code mentions.
-    pub fn drop_unused(&mut self) {
-        let initialisers = self.globals.iter().filter_map(|line| Some(syntax::name(line)?.1));
-        let lines = self.functions.iter().flat_map(|function| &function.body).map(String::as_str);
+    pub fn drop_unused_declarations(&mut self) {
+        let lines = self.functions.iter().flat_map(|function| &function.body);
         let used: HashSet<String> =
-            lines.chain(initialisers).flat_map(syntax::global_names).map(Into::into).collect();
+            lines.flat_map(|line| syntax::global_names(line)).map(Into::into).collect();
         self.functions.retain(|function| !function.body.is_empty() || used.contains(&function.name));
-        self.globals.retain(|line| {
-            let Some((name, rest)) = syntax::name(line) else { return true };
-            used.contains(name) || !(rest.starts_with(" = private ") || rest.starts_with(" = external "))
-        });
     }
 }
 

@@ -3,8 +3,11 @@
 mod arguments;
 mod async_copies;
 mod atomics;
+mod conversions;
+mod division;
 mod flat;
 mod images;
+mod loops;
 mod printf;
 mod signatures;
 mod sub_groups;
@@ -43,16 +46,23 @@ impl Program {
             let mut module = Module::parse(&unit.text)?;
             outline.kernels.extend(signatures::read(&module, unit.uniform_groups_only)?);
             symbols::share_inline_functions(&mut module);
-            work_items::run(&mut module, target);
-            sub_groups::run(&mut module, target);
-            async_copies::run(&mut module);
-            images::run(&mut module);
-            printf::run(&mut module, &mut outline.printf_strings)?;
-            atomics::run(&mut module);
-            volatile::mark(&mut module);
-            module.drop_unused();
             modules.push(module);
         }
+        symbols::check_defined_once(&modules)?;
+        symbols::drop_unreached(&mut modules);
+        for module in &mut modules {
+            loops::single_entries(module);
+            work_items::run(module, target);
+            sub_groups::run(module, target);
+            async_copies::run(module);
+            images::run(module);
+            printf::run(module, &mut outline.printf_strings)?;
+            atomics::run(module);
+            division::run(module);
+            conversions::double_to_half(module);
+            volatile::mark(module);
+        }
+        symbols::drop_unreached(&mut modules);
         let (_, built_ins) = symbols::resolve(&modules)?;
         modules.extend(library(&built_ins)?);
         let (defined, _) = symbols::resolve(&modules)?;
@@ -64,7 +74,7 @@ impl Program {
         if strategy.flat {
             self.outline.data.push(flat::run(&mut self.modules, &self.defined, strategy, target)?);
         }
-        self.modules.iter_mut().for_each(Module::drop_unused);
+        self.modules.iter_mut().for_each(Module::drop_unused_declarations);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! C's rules for names that several units share.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use toolchain::Error;
 
@@ -16,29 +16,91 @@ pub fn share_inline_functions(module: &mut Module) {
     }
 }
 
-/// Checks that each name is defined once. Returns the names that some unit defines for all, and the built-in
-/// functions that are called and that none defines.
-pub fn resolve(modules: &[Module]) -> Result<(HashSet<String>, Vec<String>), Error> {
-    let (mut strong, mut defined, mut wanted) = (HashSet::new(), HashSet::new(), Vec::new());
-    for module in modules {
-        let functions =
-            module.functions.iter().map(|function| (function.name.as_str(), function.lead.as_str()));
-        let globals = module.globals.iter().filter_map(|line| syntax::name(line));
-        for (name, lead) in functions.chain(globals) {
-            match lead.split_whitespace().take(2).collect::<Vec<_>>()[..] {
-                [_, "internal" | "private" | "appending"] => continue,
-                ["declare", _] | [_, "external"] => {
-                    wanted.push(name.to_owned());
-                    continue;
-                }
-                [_, "weak" | "weak_odr" | "linkonce" | "linkonce_odr" | "available_externally"] => {}
-                _ if !strong.insert(name.to_owned()) => return Err(fault(name, "is defined more than once")),
-                _ => {}
-            }
-            defined.insert(name.to_owned());
+/// A function or variable, as one module knows it.
+struct Symbol<'a> {
+    name: &'a str,
+    linkage: Linkage,
+    /// Its code or its initialiser.
+    text: Vec<&'a str>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Linkage {
+    Own,
+    Wanted,
+    Weak,
+    Strong,
+}
+
+fn symbols(module: &Module) -> impl Iterator<Item = Symbol<'_>> {
+    let functions = module.functions.iter();
+    let functions = functions
+        .map(|it| (it.name.as_str(), it.lead.as_str(), it.body.iter().map(String::as_str).collect()));
+    let globals = module
+        .globals
+        .iter()
+        .filter_map(|line| syntax::name(line))
+        .map(|(name, rest)| (name, rest, vec![rest]));
+    functions.chain(globals).map(|(name, lead, text)| {
+        let linkage = match lead.split_whitespace().take(2).collect::<Vec<_>>()[..] {
+            [_, "internal" | "private" | "appending"] => Linkage::Own,
+            ["declare", _] | [_, "external"] => Linkage::Wanted,
+            [_, "weak" | "weak_odr" | "linkonce" | "linkonce_odr" | "available_externally"] => Linkage::Weak,
+            _ => Linkage::Strong,
+        };
+        Symbol { name, linkage, text }
+    })
+}
+
+pub fn check_defined_once(modules: &[Module]) -> Result<(), Error> {
+    let mut seen = HashSet::new();
+    let mut strong = modules.iter().flat_map(symbols).filter(|symbol| symbol.linkage == Linkage::Strong);
+    strong
+        .find(|symbol| !seen.insert(symbol.name))
+        .map_or(Ok(()), |twice| Err(fault(twice.name, "is defined more than once")))
+}
+
+/// Drops all that no kernel reaches. That spares clspv work, and code that it might choke on.
+pub fn drop_unreached(modules: &mut [Module]) {
+    // A name that is not a module's own belongs to all of them.
+    let mut texts: HashMap<(Option<usize>, &str), Vec<_>> = HashMap::new();
+    for (index, module) in modules.iter().enumerate() {
+        for Symbol { name, linkage, text } in symbols(module) {
+            texts.entry(((linkage == Linkage::Own).then_some(index), name)).or_default().push((index, text));
         }
     }
-    wanted.retain(|name| !defined.contains(name));
+    let kernels = modules.iter().flat_map(|module| &module.functions).filter(|function| function.is_kernel());
+    let mut pending: Vec<_> = kernels.map(|kernel| (None, kernel.name.as_str())).collect();
+    let mut reached = HashSet::new();
+    while let Some(symbol) = pending.pop() {
+        if !reached.insert(symbol) {
+            continue;
+        }
+        for (index, text) in texts.get(&symbol).into_iter().flatten() {
+            let names = text.iter().flat_map(|line| syntax::global_names(line));
+            pending.extend(
+                names.map(|name| {
+                    (Some(*index).filter(|&index| texts.contains_key(&(Some(index), name))), name)
+                }),
+            );
+        }
+    }
+    let reached: HashSet<_> = reached.into_iter().map(|(owner, name)| (owner, name.to_owned())).collect();
+    for (index, module) in modules.iter_mut().enumerate() {
+        let keeps =
+            |name: &str| [None, Some(index)].into_iter().any(|owner| reached.contains(&(owner, name.into())));
+        module.functions.retain(|function| keeps(&function.name));
+        module.globals.retain(|line| syntax::name(line).is_some_and(|(name, _)| keeps(name)));
+    }
+}
+
+/// The names that some unit defines for all, and the built-in functions that are called and that none defines.
+pub fn resolve(modules: &[Module]) -> Result<(HashSet<String>, Vec<String>), Error> {
+    let shared = modules.iter().flat_map(symbols).filter(|symbol| symbol.linkage != Linkage::Own);
+    let (wanted, defined): (Vec<_>, Vec<_>) = shared.partition(|symbol| symbol.linkage == Linkage::Wanted);
+    let defined: HashSet<String> = defined.iter().map(|symbol| symbol.name.into()).collect();
+    let wanted: Vec<String> =
+        wanted.iter().map(|symbol| symbol.name.into()).filter(|name| !defined.contains(name)).collect();
     match wanted.iter().find(|name| !is_built_in(name)) {
         Some(name) => Err(fault(name, "is used but not defined")),
         None => Ok((defined, wanted)),

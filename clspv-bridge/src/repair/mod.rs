@@ -6,6 +6,7 @@ mod float_atomics;
 mod floats;
 mod indices;
 mod interfaces;
+mod narrow_integers;
 mod sub_groups;
 mod volatile;
 
@@ -15,13 +16,15 @@ use toolchain::Error;
 use crate::spirv::Shader;
 
 /// The passes that change code. They run before the kernels' interfaces are worked out.
-pub fn code(shader: &mut Shader) {
+pub fn code(shader: &mut Shader, target: &Target) {
     sub_groups::expand(shader);
     volatile::restore(shader);
     constants_address::read_as_input(shader);
     indices::narrow(shader);
     float_atomics::retype_variables(shader);
     floats::keep_fma_whole(shader);
+    floats::mend_double_copysign(shader);
+    narrow_integers::widen(shader, target);
 }
 
 /// The passes that declare what the finished code needs.

@@ -80,12 +80,38 @@ impl Shader {
         let bound = module.header.as_ref().map(|header| header.bound).filter(|&bound| bound < MAX_BOUND);
         let bound = bound.ok_or_else(|| invalid("it has too many ids"))?;
         let mut shader = Self { module, bound, positions: HashMap::new(), interned: HashMap::new() };
-        for (position, global) in shader.module.types_global_values.iter().enumerate() {
-            let Some(id) = global.result_id else { continue };
-            shader.positions.insert(id, position);
-            shader.interned.entry(Instruction { result_id: None, ..global.clone() }).or_insert(id);
-        }
+        shader.index_globals();
         Ok((shader, notes))
+    }
+
+    fn index_globals(&mut self) {
+        self.positions.clear();
+        self.interned.clear();
+        for (position, global) in self.module.types_global_values.iter().enumerate() {
+            let Some(id) = global.result_id else { continue };
+            self.positions.insert(id, position);
+            self.interned.entry(Instruction { result_id: None, ..global.clone() }).or_insert(id);
+        }
+    }
+
+    /// Keeps the first of each set of scalar, vector and function types that have become the same.
+    pub fn merge_equal_types(&mut self) {
+        fn rename(instruction: &mut Instruction, merged: &HashMap<Word, Word>) {
+            let operands = instruction.operands.iter_mut().filter_map(Operand::id_ref_any_mut);
+            operands.chain(&mut instruction.result_type).for_each(|id| *id = *merged.get(id).unwrap_or(id));
+        }
+        let (mut merged, mut first) = (HashMap::new(), HashMap::new());
+        self.module.types_global_values.retain_mut(|ty| {
+            rename(ty, &merged);
+            let (Some(id), Op::TypeInt | Op::TypeVector | Op::TypeFunction) = (ty.result_id, ty.op()) else {
+                return true;
+            };
+            let kept = *first.entry(Instruction { result_id: None, ..ty.clone() }).or_insert(id);
+            merged.insert(id, kept);
+            kept == id
+        });
+        self.module.all_inst_iter_mut().for_each(|instruction| rename(instruction, &merged));
+        self.index_globals();
     }
 
     pub fn assemble(mut self) -> Vec<Word> {
@@ -128,6 +154,24 @@ impl Shader {
         self.intern(Op::TypeInt, None, vec![bits.into(), 0u32.into()])
     }
 
+    /// With one lane, the lane's own type.
+    pub fn vector(&mut self, lane: Word, count: usize) -> Word {
+        if count == 1 {
+            lane
+        } else {
+            self.intern(Op::TypeVector, None, vec![Operand::IdRef(lane), (count as u32).into()])
+        }
+    }
+
+    /// A vector of `lanes`, or the one lane itself.
+    pub fn gather(&mut self, code: &mut Vec<Instruction>, lane_type: Word, lanes: &[Word]) -> Word {
+        if let [scalar] = lanes {
+            return *scalar;
+        }
+        let ty = self.vector(lane_type, lanes.len());
+        self.emit(code, Op::CompositeConstruct, ty, ids(lanes.iter().copied()))
+    }
+
     pub fn boolean(&mut self) -> Word {
         self.intern(Op::TypeBool, None, Vec::new())
     }
@@ -137,7 +181,7 @@ impl Shader {
         self.intern(Op::Constant, Some(ty), vec![value.into()])
     }
 
-    /// An integer of 32 or 64 bits.
+    /// An integer of any width.
     pub fn wide_constant(&mut self, bits: u32, value: u64) -> Word {
         let ty = self.uint(bits);
         self.intern(

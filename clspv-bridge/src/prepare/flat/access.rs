@@ -23,10 +23,15 @@ impl Memory<'_> {
         Type::Int(self.target.address_bits)
     }
 
+    /// Whether a `ty` has a part that can be reached only inside a whole word.
+    pub fn is_too_narrow(&self, ty: &Type) -> bool {
+        self.types.contains(ty, &|part| self.lane_bytes(part).is_some_and(|bytes| !self.stores(bytes)))
+    }
+
     fn stores(&self, lane_bytes: u64) -> bool {
         match lane_bytes {
-            1 => self.target.storage8.storage_buffer,
-            2 => self.target.storage16.storage_buffer,
+            1 => self.target.int8 && self.target.storage8.storage_buffer,
+            2 => self.target.int16 && self.target.storage16.storage_buffer,
             _ => true,
         }
     }

@@ -31,11 +31,12 @@ pub fn run(
         let declared = module.functions.iter().filter(|function| function.body.is_empty());
         let built_ins =
             declared.map(|function| function.name.clone()).filter(|name| !defined.contains(name)).collect();
-        // clspv cannot lay out a constant that holds a pointer, so only its flat copy remains.
+        // Of a constant that clspv cannot lay out, only the flat copy remains.
+        let memory = Memory { types: &module.types, target, indexed: !strategy.addresses };
+        let awkward =
+            |ty: &Type| memory.types.contains(ty, &Type::is_buffer_pointer) || memory.is_too_narrow(ty);
         module.globals.retain(|line| {
-            let holds_pointer =
-                global_type(line).is_some_and(|(_, ty)| module.types.contains(&ty, &Type::is_buffer_pointer));
-            !(holds_pointer && syntax::name(line).is_some_and(|(name, _)| offsets.contains_key(name)))
+            !global_type(line).is_some_and(|(name, ty)| offsets.contains_key(&name) && awkward(&ty))
         });
         module.edit(|module, code| {
             let mut flat = Flattener {

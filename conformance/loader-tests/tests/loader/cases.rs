@@ -17,11 +17,12 @@ macro_rules! cases {
 }
 
 cases! {
-    &[ADDRESSES, DESCRIPTORS, NATIVE] => "atomics_64", "double_precision", "float_atomic_add", "last_element",
+    &[ADDRESSES, DESCRIPTORS, NATIVE] => "atomics_64", "double_precision", "float_atomic_add", "goto_into_loop",
+        "last_element",
         "local_bytes", "nested_struct_swap", "packed_record", "pointer_table", "reduce_nested_branch",
         "struct_byte_offset";
-    // clspv rejects these, crashes, or gives wrong values.
-    &[NATIVE] => "global_counter", "goto_into_loop", "linked_list", "ping_pong_generic";
+    // clspv's front end rejects these.
+    &[NATIVE] => "global_counter", "linked_list", "ping_pong_generic";
     // The hashes of these are PoCL's.
     &[NATIVE] => "inline_and_tables", "local_double_buffer", "local_mixed_atomics", "nested_exits",
         "rounding_modes", "stored_local_pointers", "wide_integers", "wide_vectors";

@@ -3,6 +3,7 @@
 mod arguments;
 mod buffers;
 mod cases;
+mod constructs;
 mod errors;
 mod events;
 mod harness;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         images::TESTS,
         language::TESTS,
         cases::TESTS,
+        constructs::TESTS,
         several_devices::TESTS,
         errors::objects::TESTS,
         errors::commands::TESTS,

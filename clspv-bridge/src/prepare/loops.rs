@@ -1,0 +1,94 @@
+//! Gives every loop a single entry. clspv silently miscompiles a loop that a `goto` or a `case` jumps into.
+//!
+//! Each jump to an entry of such a loop instead notes where it was going, and goes to a new block that then
+//! chooses. The front end keeps all variables in memory and jumps only between statements, so no value or
+//! `phi` is disturbed.
+
+use std::collections::{BTreeSet, HashMap};
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
+use rspirv::spirv::Op;
+
+use crate::ir::{Code, Function, Module, Type, syntax};
+use crate::marker::{IMPURE, spirv_op};
+
+pub fn single_entries(module: &mut Module) {
+    module.edit(|module, code| {
+        for function in &mut module.functions {
+            // Each round mends one loop, and no function has more loops than lines.
+            for _ in 0..function.body.len() {
+                let Some(entries) = entries_of_a_tangled_loop(&function.body) else { break };
+                dispatch(function, &entries, code);
+            }
+        }
+    });
+}
+
+/// The label that a line defines, without its `%`.
+fn label_of(line: &str) -> Option<&str> {
+    syntax::word(line).0.strip_suffix(':')
+}
+
+fn targets_of(line: &str) -> impl Iterator<Item = &str> {
+    line.match_indices("label %")
+        .filter_map(|(at, _)| Some(&syntax::name(&line[at + "label ".len()..])?.0[1..]))
+}
+
+fn entries_of_a_tangled_loop(body: &[String]) -> Option<Vec<String>> {
+    let (mut whole, mut block) = (DiGraphMap::<&str, ()>::new(), "");
+    for line in body {
+        block = label_of(line).unwrap_or(block);
+        targets_of(line).for_each(|target| _ = whole.add_edge(block, target, ()));
+    }
+    // Taking a loop's entry away leaves the loops that are nested in it.
+    let mut pending = vec![whole.clone()];
+    while let Some(graph) = pending.pop() {
+        for cycle in kosaraju_scc(&graph).into_iter().filter(|cycle| cycle.len() > 1) {
+            let mut inside: BTreeSet<_> = cycle.into_iter().collect();
+            let entered = |block: &&str| {
+                whole.neighbors_directed(block, petgraph::Incoming).any(|from| !inside.contains(from))
+            };
+            let entries: Vec<_> = inside.iter().copied().filter(entered).collect();
+            match entries[..] {
+                [] => continue,
+                [entry] => inside.remove(entry),
+                _ => return Some(entries.into_iter().map(Into::into).collect()),
+            };
+            let edges = inside.iter().flat_map(|&from| graph.neighbors(from).map(move |to| (from, to)));
+            pending.push(edges.filter(|(_, to)| inside.contains(to)).collect());
+        }
+    }
+    None
+}
+
+fn dispatch(function: &mut Function, entries: &[String], code: &mut Code) {
+    let choice = code.fresh();
+    let prefix = &choice[1..];
+    let numbers: HashMap<_, _> = entries.iter().map(String::as_str).zip(0..).collect();
+    for line in &mut function.body {
+        let mut pieces = line.split("label ");
+        let start = pieces.next().unwrap_or_default().to_owned();
+        *line = pieces.fold(start, |line, piece| {
+            match syntax::name(piece).and_then(|(name, rest)| Some((numbers.get(&name[1..])?, rest))) {
+                Some((number, rest)) => format!("{line}label {choice}.{number}{rest}"),
+                None => format!("{line}label {piece}"),
+            }
+        });
+    }
+    for number in 0..entries.len() {
+        code.line(format_args!(
+            "{prefix}.{number}:\nstore i32 {number}, ptr {choice}\nbr label {choice}.choose"
+        ));
+    }
+    code.line(format_args!("{prefix}.choose:"));
+    let word = Type::Int(32);
+    let chosen = code.value(&word, format_args!("load i32, ptr {choice}"));
+    // Else the optimiser would see through the choice, and tangle the loop again.
+    let chosen = spirv_op(code, Op::CopyObject, &word, &[chosen], IMPURE);
+    let cases: Vec<_> =
+        (1..).zip(&entries[1..]).map(|(number, entry)| format!("i32 {number}, label %{entry}")).collect();
+    code.line(format_args!("switch {chosen}, label %{} [ {} ]", entries[0], cases.join(" ")));
+    function.body.extend(code.take());
+    function.prepend(vec![format!("{choice} = alloca i32")]);
+}

@@ -1,0 +1,162 @@
+//! Constructs that a compiler's own passes rewrite, each compared with the same sum on the host.
+
+use crate::harness::prelude::*;
+
+tests! {
+    EACH_BINDING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts,
+        a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
+        large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards;
+    &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, longs_divide_at_any_size;
+}
+
+const ITEMS: usize = 64;
+
+/// Runs `body` in one group, with `i`, `in` and `x = in[i]` in scope, and checks each `out[i]`.
+fn check(declarations: &str, body: &str, expected: impl Fn(usize, &[u32]) -> u32) -> Outcome {
+    let cl = Cl::open()?;
+    let kernel = cl.kernel(&format!(
+        "{declarations}
+        kernel void k(global uint *out, global const uint *in) {{ uint i = get_global_id(0), x = in[i]; {body} }}"
+    ))?;
+    let input = table(4096, |index| (index as u32 + 1).wrapping_mul(0x9e37_79b9).rotate_left(index as u32));
+    let (out, given) = (cl.zeros(4096)?, cl.buffer(&input)?);
+    cl.queue.launch(kernel.with(&[&out, &given])?, Range::new([ITEMS]).local([ITEMS]))?;
+    assert_eq!(cl.queue.read_all::<u32>(&out)?[..ITEMS], table(ITEMS, |index| expected(index, &input)));
+    Ok(())
+}
+
+fn shorts_wrap_and_keep_their_sign() -> Outcome {
+    let body = "short2 v = as_short2(x), w = as_short2(in[i + 1]);
+        short2 sum = v * w - (v >> 3) + v / (w | (short)2) + max(v, w) + mul_hi(v, w) + add_sat(v, w) + (v < w);
+        out[i] = as_uint(sum) + (int)(float)v.x;";
+    check("", body, |i, input| {
+        let lane = |shift: u32| {
+            let (v, w) = ((input[i] >> shift) as i16, (input[i + 1] >> shift) as i16);
+            let high = ((i32::from(v) * i32::from(w)) >> 16) as i16;
+            let terms = [
+                v.wrapping_mul(w),
+                -(v >> 3),
+                v / (w | 2),
+                v.max(w),
+                high,
+                v.saturating_add(w),
+                -i16::from(v < w),
+            ];
+            u32::from(terms.into_iter().fold(0, i16::wrapping_add) as u16) << shift
+        };
+        (lane(0) | lane(16)).wrapping_add(input[i] as i16 as u32)
+    })
+}
+
+fn neighbours_store_bytes_and_shorts() -> Outcome {
+    let body = "((global ushort *)out)[i] = ((global const ushort *)in)[i] + table[x & 1];
+        vstore2(as_uchar4(x).wx, i, (global uchar *)(out + 32));";
+    check("constant ushort table[] = {1, 0xfffe};", body, |i, input| {
+        let half = |item: usize| match i {
+            ..32 => ((input[item / 2] >> (item % 2 * 16)) as u16)
+                .wrapping_add([1, 0xfffe][input[item] as usize & 1]),
+            _ => input[item].rotate_left(8) as u16,
+        };
+        u32::from(half(i % 32 * 2)) | u32::from(half(i % 32 * 2 + 1)) << 16
+    })
+}
+
+fn a_switch_jumps_into_nested_loops() -> Outcome {
+    let body = "uint outer = 0, inner = 0;
+        switch (i % 3) {
+            do {
+                case 0: x += 7; inner = 0;
+                do { case 1: x *= 3; case 2: x ^= x >> 5; } while (++inner < 3);
+            } while (++outer < 2 + (i & 1));
+        }
+        out[i] = x;";
+    check("", body, |i, input| {
+        let mut x = input[i];
+        for step in 0..3 * (2 + i % 2) {
+            let skipped = if step == 0 { i % 3 } else { 0 };
+            x = x.wrapping_add(if step % 3 == 0 && skipped == 0 { 7 } else { 0 });
+            x = x.wrapping_mul(if skipped < 2 { 3 } else { 1 });
+            x ^= x >> 5;
+        }
+        x
+    })
+}
+
+fn floats_add_atomically_in_local_memory() -> Outcome {
+    let body = "volatile local float sums[4];
+        if (i < 4) sums[i] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        float seen;
+        do seen = sums[i & 3];
+        while (atomic_cmpxchg((volatile local uint *)&sums[i & 3], as_uint(seen), as_uint(seen + (x & 15))) != as_uint(seen));
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = sums[i & 3];";
+    check("", body, |i, input| input[i % 4..ITEMS].iter().step_by(4).map(|x| x & 15).sum())
+}
+
+fn an_unused_result_keeps_its_effect() -> Outcome {
+    let body = "atomic_inc(out + i); atomic_xchg((global float *)out + 64 + i, 0.0f); atomic_max((global int *)out + i, -1);";
+    check("", body, |_, _| 1)
+}
+
+fn large_structs_and_unions_are_copied_whole() -> Outcome {
+    let types = "typedef struct { uint words[1500]; } Large;
+        typedef union { struct { uchar tag; uint value; } tagged; uint words[2]; } Either;";
+    let body = "if (i == 0) *(global Large *)(out + 2000) = *(global const Large *)(in + 1);
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        Either either = ((global const Either *)in)[i];
+        out[i] = out[3499 - i] + either.words[0] + either.tagged.value;";
+    check(types, body, |i, input| input[1500 - i].wrapping_add(input[2 * i]).wrapping_add(input[2 * i + 1]))
+}
+
+fn groups_copy_with_a_stride() -> Outcome {
+    let body = "local uint2 pairs[100];
+        event_t copied = async_work_group_strided_copy(pairs, (global const uint2 *)in, 100, 3, 0);
+        wait_group_events(1, &copied);
+        out[i] = pairs[99 - i].y;";
+    check("", body, |i, input| input[(99 - i) * 6 + 1])
+}
+
+fn indices_go_backwards() -> Outcome {
+    let body = "size_t n = get_global_id(0) + 4;
+        local uint near[128];
+        near[n - 4] = x;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = (in + 9)[-(int)(i & 7)] + in[n - 3] + near[(n & ~3) - 1] + (table + 4)[(int)(n & 3) - 4];";
+    check("constant uint table[] = {5, 6, 7, 8};", body, |i, input| {
+        [input[9 - i % 8], input[i + 1], input[i | 3], 5 + i as u32 % 4]
+            .into_iter()
+            .fold(0, u32::wrapping_add)
+    })
+}
+
+fn constants_point_to_constants() -> Outcome {
+    let tables = "typedef struct { char tag; float3 v; constant char *name; } Entry;
+        constant char letters[] = \"abcdef\";
+        constant Entry entries[] = {{1, (float3)(0.1f, 2, 3), letters + 2}, {-2, (float3)(7), \"xy\"}};";
+    let body = "constant Entry *entry = entries + (x & 1); out[i] = entry->tag + entry->name[i & 1] + (int)(entry->v.x * 20);";
+    check(tables, body, |i, input| {
+        if input[i] & 1 == 0 { 1 + b"cd"[i % 2] as u32 + 2 } else { b"xy"[i % 2] as u32 + 140 - 2 }
+    })
+}
+
+fn doubles_take_a_sign() -> Outcome {
+    let body = "out[i] = (int)__builtin_copysign(x / 4 + 0.5, (double)(int)in[i + 1]);";
+    check("", body, |i, input| f64::from(input[i] / 4).copysign((input[i + 1] as i32).into()) as i32 as u32)
+}
+
+fn longs_divide_at_any_size() -> Outcome {
+    let body = "long a = (long)upsample(x, in[i + 1]) >> (i & 32), b = (long)upsample(in[i + 2], x) >> (i * 3 & 48) | 1;
+        ulong2 sum = as_ulong2((long2)(a, -a) / b * 3 + (long2)(a, -a) % b * 5) + (ulong)a / b * 7 + (ulong)a % b;
+        out[i] = (sum.x + 2 * sum.y) % 0xfffffffb;";
+    check("", body, |i, input| {
+        let long = |high: u32, low: u32| (u64::from(high) << 32 | u64::from(low)) as i64;
+        let (a, b) =
+            (long(input[i], input[i + 1]) >> (i & 32), long(input[i + 2], input[i]) >> ((i * 3) & 48) | 1);
+        let unsigned = (a as u64 / b as u64).wrapping_mul(7).wrapping_add(a as u64 % b as u64);
+        let lane = |a: i64| {
+            unsigned.wrapping_add_signed((a / b).wrapping_mul(3).wrapping_add((a % b).wrapping_mul(5)))
+        };
+        (lane(a).wrapping_add(lane(-a).wrapping_mul(2)) % 0xffff_fffb) as u32
+    })
+}

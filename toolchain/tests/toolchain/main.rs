@@ -1,0 +1,4 @@
+mod cache;
+mod includes;
+mod options;
+mod process;
