@@ -14,8 +14,9 @@ pub(super) fn of_types(types: u64) -> Result<Vec<&'static Object<Device>>> {
         | CL_DEVICE_TYPE_GPU
         | CL_DEVICE_TYPE_ACCELERATOR
         | CL_DEVICE_TYPE_CUSTOM;
+    // OpenCV passes `CL_DEVICE_TYPE_ALL` through an `int`, which sets the high bits too.
     ensure!(
-        types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !known == 0),
+        types as u32 == u32::MAX || (types != 0 && types & !known == 0),
         CL_INVALID_DEVICE_TYPE,
         "device_type {types:#x} is not valid"
     );
