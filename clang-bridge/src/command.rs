@@ -34,23 +34,21 @@ pub fn check_version(output: &str) -> Result<(), Error> {
     }
 }
 
-pub const FLAGS: &[&str] = &[
-    "-x",
-    "cl",
-    "--target=spirv64",
-    "-S",
-    "-emit-llvm",
+pub const SOURCE_FLAGS: &[&str] = &[
+    "-xcl",
     "-nostdlibinc",
     "-cl-kernel-arg-info",
-    "-fno-color-diagnostics",
-    "-fno-crash-diagnostics",
     // Programs pun types and define `inline` functions as other OpenCL compilers let them.
     "-fno-strict-aliasing",
     "-fgnu89-inline",
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
+];
+
+/// Leaves out what helps a CPU and harms a GPU: loops turned into byte copies, vectors, and 64-bit counters.
+pub const OPTIMISER_FLAGS: &[&str] = &[
+    "-O2",
     "-Wno-pass-failed",
-    // What helps a CPU and harms a GPU: loops turned into byte copies, vectors, and 64-bit loop counters.
     "-fno-builtin",
     "-fno-vectorize",
     "-fno-slp-vectorize",
@@ -58,12 +56,53 @@ pub const FLAGS: &[&str] = &[
     "-indvars-widen-indvars=false",
 ];
 
-/// OpenCL C to LLVM text.
-pub fn front_end(source: &Path, output: &Path, options: &Options, target: &Target) -> Result<Command, Error> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Optimiser {
+    Off,
+    On,
+    /// The text is made ready for [`optimiser`].
+    Deferred,
+}
+
+fn common(output: &Path) -> Result<Command, Error> {
     let mut command = Command::new(clang().map_err(tools::missing)?);
+    command.args([
+        "--target=spirv64",
+        "-S",
+        "-emit-llvm",
+        "-fno-color-diagnostics",
+        "-fno-crash-diagnostics",
+    ]);
+    command.arg("-o").arg(output);
+    // These would add to the search path or the options behind the cache's back.
+    for variable in ["CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS"] {
+        command.env_remove(variable);
+    }
+    Ok(command)
+}
+
+/// LLVM text to LLVM text.
+pub fn optimiser(input: &Path, output: &Path) -> Result<Command, Error> {
+    let mut command = common(output)?;
+    command.args(OPTIMISER_FLAGS).arg(input);
+    Ok(command)
+}
+
+/// OpenCL C to LLVM text.
+pub fn front_end(
+    source: &Path,
+    output: &Path,
+    options: &Options,
+    optimiser: Optimiser,
+    target: &Target,
+) -> Result<Command, Error> {
+    let mut command = common(output)?;
     let language = &target.language;
-    command.args(FLAGS).arg(format!("-cl-std={}", options.standard.name()));
-    command.arg(if options.opt_disable { "-O0" } else { "-O2" });
+    command.args(SOURCE_FLAGS).arg(format!("-cl-std={}", options.standard.name()));
+    command.args(if optimiser == Optimiser::Off { &["-O0"] } else { OPTIMISER_FLAGS });
+    if optimiser == Optimiser::Deferred {
+        command.args(["-Xclang", "-disable-llvm-passes"]);
+    }
     let offered: String =
         language.extensions.iter().chain(&language.features).map(|name| format!(",+{name}")).collect();
     command.arg("-Xclang").arg(format!("-cl-ext=-all{offered},+__cl_clang_bitfields"));
@@ -83,11 +122,7 @@ pub fn front_end(source: &Path, output: &Path, options: &Options, target: &Targe
     for folder in folders.chain([Path::new(".")]) {
         command.arg("-I").arg(Path::new(".").join(folder));
     }
-    // These would add to the search path or the options behind the cache's back.
-    for variable in ["CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS"] {
-        command.env_remove(variable);
-    }
-    command.arg("-o").arg(output).arg(source);
+    command.arg(source);
     Ok(command)
 }
 

@@ -3,18 +3,46 @@
 #![forbid(unsafe_code)]
 
 mod command;
+mod prune;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::hash::Hash;
-use std::time::Instant;
 
+use command::Optimiser;
 pub use command::clang;
 use kernel_interface::{Executable, Target};
-pub use spirv_lower::{Abilities, Unit, abilities, missing_feature};
+use serde::{Deserialize, Serialize};
+pub use spirv_lower::{Abilities, abilities, missing_feature};
 use spirv_lower::{Code, Program, UnitOptions};
 use toolchain::process::Limits;
 use toolchain::{Error, ErrorKind, Header, Key, Options, Scratch, cache, tools};
+
+/// Below this size, a second process costs more than optimising functions that are not used.
+const SHORT_SOURCE_BYTES: usize = 8 << 10;
+
+/// One compiled source or IL module.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Unit {
+    lowerable: spirv_lower::Unit,
+    /// The optimiser is to run when it is linked.
+    deferred: bool,
+}
+
+impl Unit {
+    fn new(code: Code, options: &Options, uniform_groups_only: bool, deferred: bool) -> Self {
+        let options = UnitOptions {
+            uniform_groups_only,
+            finite_math: options.finite_math_only,
+            unsafe_math: options.unsafe_math,
+        };
+        Self { lowerable: spirv_lower::Unit { code, options }, deferred }
+    }
+
+    fn text(&self) -> Option<&str> {
+        if let Code::Llvm(text) = &self.lowerable.code { Some(text) } else { None }
+    }
+}
 
 /// Changes when clang is replaced. For cache keys. IL that calls no maths needs no clang.
 pub fn identity() -> impl Hash {
@@ -28,8 +56,17 @@ pub fn compile(
     headers: &[Header],
     target: &Target,
 ) -> Result<(Unit, String), Error> {
-    let (text, log) = front_end(source, options, headers, target)?;
-    Ok((Unit { code: Code::Llvm(text), options: unit_options(options, options.uniform_groups_only()) }, log))
+    let is_short = source.len() < SHORT_SOURCE_BYTES && !source.windows(7).any(|word| word == b"include");
+    let optimiser = match (options.opt_disable, is_short) {
+        (true, _) => Optimiser::Off,
+        (false, true) => Optimiser::On,
+        (false, false) => Optimiser::Deferred,
+    };
+    let (text, log) = front_end(source, options, optimiser, headers, target)?;
+    Ok((
+        Unit::new(Code::Llvm(text), options, options.uniform_groups_only(), optimiser == Optimiser::Deferred),
+        log,
+    ))
 }
 
 /// Checks an IL module's framing, and gives each specialisation constant's id and size in bytes.
@@ -40,98 +77,112 @@ pub fn inspect_il(module: &[u8]) -> Result<BTreeMap<u32, usize>, Error> {
 /// The module is read in full when it is linked.
 pub fn compile_il(module: &[u8], constants: &BTreeMap<u32, Vec<u8>>, options: &Options) -> Unit {
     let code = Code::Spirv { module: module.to_vec(), constants: constants.clone() };
-    Unit { code, options: unit_options(options, options.uniform_work_group_size) }
+    Unit::new(code, options, options.uniform_work_group_size, false)
 }
 
 pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
-    let mut program = Program::link(units.iter().copied(), target).map_err(Error::failed)?;
+    let mut program = Program::link(&optimise_deferred(units)?, target).map_err(Error::failed)?;
     if let Some(source) = program.library_source() {
         program.add_library(&compile_library(&source, target)?).map_err(Error::failed)?;
     }
     let settings = settings::get();
-    let dumps = settings.dump_dir.is_some().then(Scratch::new).transpose()?;
-    let mut count = 0;
-    let mut dump = |kernel: &str, pass: &str, code: &dyn Display| {
-        count += 1;
-        let name = format!("{count:04}-{:.100}-{pass}.ir", kernel.replace('/', "_"));
-        if let Some(Err(error)) = dumps.as_ref().map(|dumps| dumps.write(name, code.to_string().as_bytes())) {
-            log::info!("{error}");
-        }
+    let executable = if settings.dump_dir.is_some() {
+        lower_with_dumps(program)?
+    } else {
+        program.lower(None).map_err(Error::failed)?
     };
-    let executable = program.lower(Some(&mut dump)).map_err(Error::failed)?;
-    if let Some(dumps) = &dumps {
-        for (index, shader) in executable.shaders.iter().enumerate() {
-            dumps.write(
-                format!("shader{index}.spv"),
-                &shader.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
-            )?;
-        }
-    }
     // The verifier has checked the code. The validator, a process for each kernel, is for finding our own faults.
     if cfg!(debug_assertions) || settings.spirv_val.is_some() {
         let scratch = Scratch::new()?;
-        executable.shaders.iter().try_for_each(|shader| {
-            toolchain::validate(&spirv_lower::for_old_validators(shader), "spirv-lower", target, &scratch)
-        })?;
+        for shader in &executable.shaders {
+            toolchain::validate(&spirv_lower::for_old_validators(shader), "spirv-lower", target, &scratch)?;
+        }
     }
     Ok(executable)
 }
 
-fn unit_options(options: &Options, uniform_groups_only: bool) -> UnitOptions {
-    UnitOptions {
-        uniform_groups_only,
-        finite_math: options.finite_math_only,
-        unsafe_math: options.unsafe_math,
+fn lower_with_dumps(program: Program) -> Result<Executable, Error> {
+    let scratch = Scratch::new()?;
+    let (mut count, mut written) = (0, Ok(()));
+    let mut dump = |kernel: &str, pass: &str, code: &dyn Display| {
+        count += 1;
+        let name = format!("{count:04}-{:.50}-{pass}.ir", kernel.replace('/', "_"));
+        if written.is_ok() {
+            written = scratch.write(name, code.to_string().as_bytes()).map(drop);
+        }
+    };
+    let executable = program.lower(Some(&mut dump)).map_err(Error::failed)?;
+    for (index, shader) in executable.shaders.iter().enumerate() {
+        let bytes: Vec<u8> = shader.iter().flat_map(|word| word.to_le_bytes()).collect();
+        scratch.write(format!("shader{index}.spv"), &bytes)?;
     }
+    written.map(|()| executable)
 }
 
 fn front_end(
     source: &[u8],
     options: &Options,
+    optimiser: Optimiser,
     headers: &[Header],
     target: &Target,
 ) -> Result<(String, String), Error> {
     let scratch = Scratch::new()?;
     let source = scratch.write_source(&command::preamble(options, target), source, headers)?;
     let output = scratch.path("clang.ll");
-    let run = |options: &Options, limits| {
-        scratch.produce_within(
-            "clang",
-            command::front_end(&source, &output, options, target)?,
-            &output,
-            limits,
-        )
-    };
-    // Clang's optimiser is worse than quadratic in the size of a function. It gets half of the time, and a
-    // program that needs more is compiled without it.
-    let limits = Limits::from_settings();
-    let (start, half) = (Instant::now(), Limits { time: limits.time / 2, ..limits });
-    let (text, log) = match run(options, if options.opt_disable { limits } else { half }) {
-        Err(_) if !options.opt_disable && start.elapsed() >= half.time => {
-            let (text, log) = run(&Options { opt_disable: true, ..options.clone() }, half)?;
-            (
-                text,
-                log + "note: optimising took too long (see VULCL_COMPILE_SECONDS), so clang did not optimise\n",
-            )
-        }
-        result => result?,
-    };
+    let (text, log) = scratch.produce(
+        "clang",
+        command::front_end(&source, &output, options, optimiser, target)?,
+        &output,
+    )?;
     let text = String::from_utf8_lossy(&text);
     command::check_version(&text)?;
     // What comes before the target names the temporary file, and would make equal sources differ.
     Ok((text[text.find("\ntarget ").unwrap_or(0)..].into(), log))
 }
 
+fn optimise_deferred(units: &[&Unit]) -> Result<Vec<spirv_lower::Unit>, Error> {
+    let mut mentions: HashMap<&str, usize> = HashMap::new();
+    for name in units.iter().filter_map(|unit| unit.text()).flat_map(prune::shared_functions) {
+        *mentions.entry(name).or_default() += 1;
+    }
+    let has_il = units.iter().any(|unit| unit.text().is_none());
+    let is_wanted = |name: &str| has_il || mentions.get(name).is_some_and(|&count| count > 1);
+    let prepare = |unit: &&Unit| match unit.text().filter(|_| unit.deferred) {
+        None => Ok(unit.lowerable.clone()),
+        Some(text) => {
+            let code = Code::Llvm(optimise(prune::prune(text, is_wanted))?);
+            Ok(spirv_lower::Unit { code, options: unit.lowerable.options })
+        }
+    };
+    units.iter().map(prepare).collect()
+}
+
+/// Clang's optimiser is worse than quadratic in the size of a function. Where it overruns a quarter of the time
+/// limit, or fails, the text stays as it is: `spirv-lower` and the device's compiler do the essentials.
+fn optimise(text: String) -> Result<String, Error> {
+    let scratch = Scratch::new()?;
+    let (input, output) = (scratch.write("pruned.ll", text.as_bytes())?, scratch.path("optimised.ll"));
+    let limits = Limits::from_settings();
+    let limits = Limits { time: limits.time / 4, ..limits };
+    Ok(match scratch.produce_within("clang", command::optimiser(&input, &output)?, &output, limits) {
+        Ok((optimised, _)) => String::from_utf8_lossy(&optimised).into(),
+        Err(error) => {
+            log::info!("the program goes on without clang's optimiser: {error}");
+            text
+        }
+    })
+}
+
 /// Programs that call the same maths share one run of clang.
 fn compile_library(source: &str, target: &Target) -> Result<String, Error> {
+    let flags = (command::SOURCE_FLAGS, command::OPTIMISER_FLAGS);
     let key =
-        Key::of(("the device library through clang", identity(), command::FLAGS, source, &target.language))
-            .bytes();
+        Key::of(("the device library through clang", identity(), flags, source, &target.language)).bytes();
     if let Some(text) = cache::load(&key).and_then(|bytes| String::from_utf8(bytes).ok()) {
         return Ok(text);
     }
-    let (text, _) =
-        front_end(source.as_bytes(), &Options { no_warnings: true, ..Options::default() }, &[], target)?;
+    let options = Options { no_warnings: true, ..Options::default() };
+    let (text, _) = front_end(source.as_bytes(), &options, Optimiser::On, &[], target)?;
     cache::store(&key, text.as_bytes());
     Ok(text)
 }
