@@ -30,6 +30,8 @@ fn common(target: &Target, output: &Path) -> Result<Command, Error> {
 pub fn front_end(source: &Path, output: &Path, options: &Options, target: &Target) -> Result<Command, Error> {
     let mut command = common(target, output)?;
     let language = &target.language;
+    // Both lift checks on layouts and pointers, which flat addresses do not need. Only our launcher reads the first.
+    command.env("CLSPV_WITHOUT_PLUGINS", "1").arg("-rewrite-packed-structs");
     command.args(["-output-format=ll", "-enable-printf"]).arg(format!("-cl-std={}", options.standard.name()));
     command.arg(format!("-fp64={}", language.has("cl_khr_fp64")));
     command.arg(format!("-fp16={}", language.has("cl_khr_fp16")));

@@ -69,6 +69,9 @@ fn copy(code: &mut Code, parameters: &[Value], element: &Type, align: u64) {
             let row = code.binary("mul", &first, &side.text);
             (code.binary("add", &row, id.text), code.binary("mul", &items, side.text))
         });
+    // clspv crashes on a loop with no exit, which the optimiser would make for a group of no work-items.
+    let none = code.compare("icmp eq", &items, 0);
+    let items = code.select(&none, &Value::new(size_t, 1), &items);
     let index = Value::new(size_t, "%index");
     code.line("br label %start\nstart:\nbr label %test\ntest:");
     code.line(format_args!("%index = phi {size_t} [ {}, %start ], [ %next, %move ]", first.text));

@@ -3,9 +3,10 @@
 mod arguments;
 mod async_copies;
 mod atomics;
-mod conversions;
+
 mod division;
 mod flat;
+mod floats;
 mod images;
 mod loops;
 mod printf;
@@ -59,12 +60,16 @@ impl Program {
             printf::run(module, &mut outline.printf_strings)?;
             atomics::run(module);
             division::run(module);
-            conversions::double_to_half(module);
+            floats::double_to_half(module);
+            floats::fuse_mad(module);
             volatile::mark(module);
         }
         symbols::drop_unreached(&mut modules);
         let (_, built_ins) = symbols::resolve(&modules)?;
-        modules.extend(library(&built_ins)?);
+        modules.extend(library(&built_ins)?.map(|mut module| {
+            floats::fuse_mad(&mut module);
+            module
+        }));
         let (defined, _) = symbols::resolve(&modules)?;
         Ok(Self { modules, outline, defined })
     }

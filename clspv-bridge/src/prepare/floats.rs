@@ -1,0 +1,30 @@
+//! Floating-point operations that are better written another way.
+
+use crate::ir::{Instruction, Module, Type, Value, syntax};
+use crate::marker::PURE;
+
+/// Has the device library cut doubles to halves. lavapipe 25 gives NaN for those beyond a float's range.
+pub fn double_to_half(module: &mut Module) {
+    module.edit_lines(|code, _, line| {
+        let instruction = Some(Instruction::parse(line)).filter(|it| it.opcode == "fptrunc")?;
+        let (from, to) = instruction.operands.rsplit_once(" to ")?;
+        let (from, to) = (Value::parse(from).filter(|from| from.ty == Type::Float(64))?, Type::parse(to)?.0);
+        let half = (to == Type::Float(16)).then(|| code.call(&to, "@_Z12convert_halfd", &[from], PURE))?;
+        instruction.result.map(|name| code.bind(name, &half))
+    });
+}
+
+/// Makes `mad` one instruction. clspv writes a product and a sum, and forbids the driver to fuse them.
+pub fn fuse_mad(module: &mut Module) {
+    module.expand_calls(|code, _, call| {
+        syntax::demangle(call.callee).filter(|&(name, _)| name == "mad")?;
+        let operands = call.values()?;
+        let ty = &operands.first()?.ty;
+        let suffix = match ty.lanes() {
+            (1, Type::Float(bits)) => format!("f{bits}"),
+            (lanes, Type::Float(bits)) => format!("v{lanes}f{bits}"),
+            _ => return None,
+        };
+        Some(code.call(ty, &format!("@llvm.fmuladd.{suffix}"), &operands, PURE))
+    });
+}
