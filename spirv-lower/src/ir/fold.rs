@@ -40,6 +40,14 @@ impl Builder<'_> {
         }
     }
 
+    /// An integer as a sum of a value and a constant.
+    pub fn split_constant(&self, value: Value) -> (Value, u64) {
+        match self.known(value) {
+            Some(number) => (self.constant(self.ty(value), 0), number),
+            None => self.with_constant(value, Spv::IAdd).unwrap_or((value, 0)),
+        }
+    }
+
     /// Applies `apply` to both arms of a choice between two constants.
     fn through_choice(&self, value: Value, apply: impl Fn(Value) -> Value) -> Option<Value> {
         let inst = self.inst(value);
@@ -107,8 +115,12 @@ impl Builder<'_> {
             (BitwiseAnd, _) if number == ty.mask() => return Some(a),
             // How optimisers spell the sign extension of a 32-bit index.
             (ShiftRightArithmetic, 1..=32) if ty == Type::I64 => {
-                if let Some((source, 32)) = self.with_constant(a, ShiftLeftLogical) {
-                    let index = self.resize(self.unsigned(source, Type::I32), ty, true);
+                let (shifted, addend) = self.split_constant(a);
+                if let (Some((source, 32)), 0) =
+                    (self.with_constant(shifted, ShiftLeftLogical), addend as u32)
+                {
+                    let index =
+                        self.resize(self.add(self.unsigned(source, Type::I32), addend >> 32), ty, true);
                     return Some(self.shl(index, 32 - number));
                 }
             }

@@ -131,13 +131,7 @@ impl Lowering {
                 let Some(unit) = self.unit(value) else { continue };
                 let (inst, of) = (b.inst(value), |pointer| *self.positions.get(&pointer).unwrap_or(&zero));
                 let position = match (inst.op, &inst.args[..]) {
-                    (Op::Offset { scale }, &[base, index]) => {
-                        let step = match b.known(index) {
-                            Some(index) => b.word(index.wrapping_mul(scale) / unit),
-                            None => b.mul(b.unsigned(index, Type::I32), scale / unit),
-                        };
-                        b.add(of(base), step)
-                    }
+                    (Op::Offset { scale }, &[base, index]) => advance(&b, of(base), index, scale, unit),
                     (_, &[condition, yes, no]) => b.select(condition, of(yes), of(no)),
                     _ => continue,
                 };
@@ -181,6 +175,15 @@ impl Lowering {
             ),
         )
     }
+}
+
+/// Moves a position. Constants are added last, so that neighbouring accesses share the rest of the sum and the
+/// device can take the constant as an instruction's offset.
+fn advance(b: &Builder, position: Value, index: Value, scale: u64, unit: u64) -> Value {
+    let ((start, earlier), (index, wide)) = (b.split_constant(position), b.split_constant(index));
+    let (index, narrow) = b.split_constant(b.unsigned(index, Type::I32));
+    let constant = wide.wrapping_add(narrow).wrapping_mul(scale) / unit;
+    b.add(b.add(start, b.mul(index, scale / unit)), constant.wrapping_add(earlier))
 }
 
 /// Tests for each of at most three spaces but the last. `None` if there is nothing to point to.

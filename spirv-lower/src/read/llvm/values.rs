@@ -204,6 +204,8 @@ impl<'a, 't> Scope<'a, 't> {
 
     /// An instruction for which [`is_expression`] holds.
     pub fn expression(&mut self, opcode: &str, cursor: &mut Cursor<'t>) -> Result<Vec<Value>> {
+        // Without common bits it is a sum, which address arithmetic can take apart.
+        let opcode = if opcode == "or" && cursor.keyword("disjoint") { "add" } else { opcode };
         flags(cursor);
         if opcode == "getelementptr" {
             return self.element_pointer(cursor).map(|pointer| vec![pointer]);
