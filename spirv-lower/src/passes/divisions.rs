@@ -1,11 +1,11 @@
-//! Gives each 64-bit division a short cut for operands of 32 bits, as ids and sizes nearly always are.
+//! Replaces each 64-bit division by a variable.
 //!
-//! GPUs divide in software, and several times faster at 32 bits. No 64-bit `OpUMod` by a variable is left:
-//! with two of them by one divisor, NVIDIA 580 has been seen to give the first one's result for both.
+//! Given two of them by one divisor, NVIDIA 580 may give the first one's result for both. GPUs divide in software
+//! anyway, and several times faster where the operands fit 32 bits, as ids and sizes nearly always do.
 
 use super::{Job, Shared};
 use crate::Result;
-use crate::ir::{Op, Spv, Type};
+use crate::ir::{Builder, Op, Spv, Type, Value};
 
 pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
     job.function.expand(|b, inst| {
@@ -18,14 +18,32 @@ pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
             return Ok(None);
         }
         let narrow = |value| b.unsigned(value, Type::I32);
+        let negated_if = |sign, value| b.select(b.is_negative(sign), b.negate(value), value);
         let result = b.branch(b.eq(narrow(b.shr(b.or(x, y), 32)), 0), |fits| {
             vec![match (fits, op) {
                 (true, Spv::UMod) => b.unsigned(b.binary(op, narrow(x), narrow(y)), Type::I64),
                 (true, _) => b.unsigned(b.binary(Spv::UDiv, narrow(x), narrow(y)), Type::I64),
-                (false, Spv::UMod) => b.sub(x, b.mul(b.binary(Spv::UDiv, x, y), y)),
-                (false, _) => b.binary(op, x, y),
+                (false, Spv::UMod) => divide(b, x, y).1,
+                (false, Spv::UDiv) => divide(b, x, y).0,
+                (false, _) => negated_if(b.xor(x, y), divide(b, negated_if(x, x), negated_if(y, y)).0),
             }]
         });
         Ok(result.first().copied())
     })
+}
+
+/// The unsigned quotient and remainder.
+///
+/// Each step takes away a float estimate of the quotient. The estimate's rounding errors stay below 2^-20 and it
+/// is lowered by that much, so it is never too high and leaves under 2^-19 of the quotient, plus one.
+fn divide(b: &Builder, x: Value, y: Value) -> (Value, Value) {
+    let to_float = |value| b.core(Spv::ConvertUToF, Type::F32, &[value]);
+    let reciprocal = b.fdiv(b.float(Type::F32, 1.0 - 2f64.powi(-20)), to_float(y));
+    let (mut quotient, mut rest) = (b.long(0), x);
+    for _ in 0..4 {
+        let estimate = b.core(Spv::ConvertFToU, Type::I64, &[b.fmul(to_float(rest), reciprocal)]);
+        (quotient, rest) = (b.add(quotient, estimate), b.sub(rest, b.mul(estimate, y)));
+    }
+    let one_more = b.compare(Spv::UGreaterThanEqual, rest, y);
+    (b.add(quotient, b.unsigned(one_more, Type::I64)), b.select(one_more, b.sub(rest, y), rest))
 }

@@ -25,7 +25,7 @@ cases! {
     &[NATIVE] => "global_counter", "linked_list", "ping_pong_generic";
     // The hashes of these are PoCL's.
     &[NATIVE] => "inline_and_tables", "local_double_buffer", "local_mixed_atomics", "nested_exits",
-        "rounding_modes", "stored_local_pointers", "wide_integers", "wide_vectors";
+        "rounding_modes", "stored_local_pointers", "wide_division", "wide_integers", "wide_vectors";
 }
 
 fn run(source: &str) -> Outcome {
