@@ -1,5 +1,5 @@
-//! The conversions that clspv gets wrong: it crashes on `vstore_half` of a double, saturates NaN to no
-//! fixed value, and rounds by way of a `copysign` that is broken for doubles.
+//! The conversions that clspv gets wrong: it crashes on `convert_double` and on `vstore_half` of a double,
+//! saturates NaN to no fixed value, and rounds by way of a `copysign` that is broken for doubles.
 
 use crate::mangling::demangle;
 use crate::types::{Parameter, Value};
@@ -52,7 +52,13 @@ fn convert(symbol: &str, name: &str, source: Value) -> Option<Wrapper> {
     };
     let (result, body) = match (source.element, target) {
         ("double", "float") => directed("float", "directed_float_f64")?,
-        ("long" | "ulong", "double") => directed("double", &format!("directed_{}_f64", source.element))?,
+        ("long" | "ulong", "double") if direction.is_some() => {
+            directed("double", &format!("directed_{}_f64", source.element))?
+        }
+        (_, "double") => {
+            let result = Value { element: "double", ..source };
+            (result, format!("    return {};\n", result.gather(|index| source.component("p0", index))))
+        }
         ("double", "half") => {
             (Value { element: "half", ..source }, format!("    return {name}({});\n", as_odd_floats(source)))
         }

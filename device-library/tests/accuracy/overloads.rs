@@ -125,3 +125,21 @@ fn device_conversions_round_and_saturate() {
     ];
     assert_eq!(evaluate(preamble, "", 1.0, expressions), expected);
 }
+
+#[test]
+fn device_converts_between_floating_point_and_every_type() {
+    let types =
+        ["half", "float", "double", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];
+    let mut terms = Vec::new();
+    for real in &types[..3] {
+        for (from, to) in types.iter().flat_map(|other| [(real, other), (other, real)]) {
+            for mode in ["", "_rte", "_rtz", "_rtp", "_rtn"] {
+                terms.push(format!("(double)convert_{to}{mode}(({from})x)"));
+            }
+            terms.push(format!("(double)convert_{to}3(({from}3)(({from})x)).z"));
+        }
+    }
+    let sum: String = terms.iter().map(|term| format!("sum += {term};\n")).collect();
+    let preamble = format!("double total(double x) {{ double sum = 0; {sum} return sum; }}");
+    assert_eq!(evaluate(&preamble, "", 3.0, ["total(x)"]), [3.0 * terms.len() as f64]);
+}
