@@ -67,7 +67,7 @@ impl Function {
         let mut replacements = Replacements::default();
         for &block in &graph.dominator_order {
             let body = std::mem::take(&mut self.blocks[block].body);
-            let mut exit = std::mem::take(&mut self.blocks[block].exit);
+            let exit = std::mem::take(&mut self.blocks[block].exit);
             let b = Builder::new(self, block);
             for value in body {
                 let inst = {
@@ -85,9 +85,10 @@ impl Function {
                     None => b.append(value),
                 }
             }
-            exit.uses_mut().for_each(|arg| *arg = replacements.resolve(*arg));
             b.end_block(exit);
         }
+        // For the exits, and for what `visit` built from values that it knew before they were replaced.
+        self.replace_uses(&mut replacements);
         Ok(())
     }
 
