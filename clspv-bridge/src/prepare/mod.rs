@@ -62,6 +62,7 @@ impl Program {
             division::run(module);
             floats::double_to_half(module);
             floats::fuse_mad(module);
+            floats::integers_to_double(module);
             volatile::mark(module);
         }
         symbols::drop_unreached(&mut modules);

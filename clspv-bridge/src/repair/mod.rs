@@ -6,6 +6,7 @@ mod float_atomics;
 mod floats;
 mod indices;
 mod interfaces;
+mod multiply_add;
 mod narrow_integers;
 mod sub_groups;
 mod volatile;
@@ -24,6 +25,7 @@ pub fn code(shader: &mut Shader, target: &Target) {
     float_atomics::retype_variables(shader);
     floats::keep_fma_whole(shader);
     floats::mend_double_copysign(shader);
+    multiply_add::restore(shader);
     narrow_integers::widen(shader, target);
 }
 

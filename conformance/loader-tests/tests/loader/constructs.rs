@@ -6,7 +6,7 @@ tests! {
     EACH_BINDING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts,
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
         large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards;
-    &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, longs_divide_at_any_size;
+    &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size;
 }
 
 const ITEMS: usize = 64;
@@ -159,4 +159,27 @@ fn longs_divide_at_any_size() -> Outcome {
         };
         (lane(a).wrapping_add(lane(-a).wrapping_mul(2)) % 0xffff_fffb) as u32
     })
+}
+
+fn vectors_convert_and_multiply() -> Outcome {
+    let body = "uint4 v = vload4(i, in), w = v * v.yzwx + v;
+        double4 d = mad(convert_double4(w), 0.25, convert_double4(as_int4(v)) * 0.125);
+        out[i] = (long)(d.x + d.w);";
+    check("", body, |i, input| {
+        let v = &input[4 * i..][..4];
+        let lane = |at: usize| {
+            f64::from(v[at].wrapping_mul(v[(at + 1) % 4]).wrapping_add(v[at])) * 0.25
+                + f64::from(v[at] as i32) * 0.125
+        };
+        (lane(0) + lane(3)) as i64 as u32
+    })
+}
+
+fn structs_hold_pointers() -> Outcome {
+    let types = "typedef struct Node { global struct Node *next; global const uint *value; } Node;";
+    let body = "global Node *nodes = (global Node *)(out + 64);
+        nodes[i] = (Node){nodes + (i + 1) % 64, in + i};
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        out[i] = *nodes[i].next->next->value;";
+    check(types, body, |i, input| input[(i + 2) % ITEMS])
 }
