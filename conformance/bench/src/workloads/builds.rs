@@ -52,5 +52,7 @@ pub fn builds(bench: &Bench) -> Result<Vec<f64>> {
         constants.into_iter().map(build).collect::<Result<_>>().map(median)
     };
     let in_this_process = |constant| first_result(bench, constant);
-    Ok(vec![of_each(&in_this_process)?, of_each(&in_this_process)?, of_each(&in_new_process)?])
+    // A program is run a second time after its first run has ended, which is when some drivers save their cache.
+    let in_second_run = |constant: u32| in_new_process(!constant).and_then(|_| in_new_process(!constant));
+    Ok(vec![of_each(&in_this_process)?, of_each(&in_this_process)?, of_each(&in_second_run)?])
 }
