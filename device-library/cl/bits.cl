@@ -36,6 +36,9 @@ static real lifted(real x) { return needs_lift(x) ? x * power_of_two(MANTISSA) :
 static int lift_exponent(real x) { return needs_lift(x) ? MANTISSA : 0; }
 static bool is_zero(real x) { return fabs(lifted(x)) < MIN_NORMAL; }
 
+// For passing on an operand that tests may have taken for zero.
+static real as_tested(real x) { return is_zero(x) ? flipped(0, high_word(x)) : x; }
+
 static bool is_positive_normal(real x) {
     return high_word(x) - high_word(MIN_NORMAL) < HIGH_EXPONENT - high_word(MIN_NORMAL);
 }

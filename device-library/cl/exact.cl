@@ -6,7 +6,11 @@ real fmin(real x, real y) { return builtin_fmin(x, y); }
 real fmax(real x, real y) { return builtin_fmax(x, y); }
 real fdim(real x, real y) { return x <= y ? 0 : x - y; }
 real maxmag(real x, real y) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }
-real minmag(real x, real y) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }
+
+real minmag(real x, real y) {
+    return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : as_tested(fmin(x, y));
+}
+
 real nan(ubits code) { return as_real(as_ubits(NOT_A_NUMBER) | (code & (((ubits)1 << MANTISSA) - 1))); }
 
 real round(real x) {
@@ -42,7 +46,7 @@ static int int_within(int n, int limit) { return builtin_min(builtin_max(n, -lim
 
 real ldexp(real x, int n) {
     int power = int_within(exponent(x) + int_within(n, 4 * BIAS), BIAS + MANTISSA + 2);
-    return is_positive_finite(fabs(x)) ? scaled(significand(x), power) : x;
+    return is_positive_finite(fabs(x)) ? scaled(significand(x), power) : lifted(x);
 }
 
 // Works on the bits alone, so that flushing cannot change the answer.
@@ -85,7 +89,7 @@ static ubits whole_significand(real x) {
 static real divided(real x, real y, bool to_nearest, private int *low_quotient) {
     bool valid = is_finite(x) && y == y && !is_zero(y);
     int gap = exponent(x) - exponent(y) + 1;
-    real result = valid ? x : NOT_A_NUMBER;
+    real result = valid ? as_tested(x) : NOT_A_NUMBER;
     uint digits = 0;
     if (valid && is_finite(y) && !is_zero(x) && gap >= 0) {
         ubits rest = whole_significand(x), divisor = 2 * whole_significand(y);

@@ -38,7 +38,7 @@ real cbrt(real x) {
     real part = fabs(significand(x)) * power_of_two(exponent(x) - 3 * thirds);
     real root = cbrt_step(native_exp2(native_log2((float)part) * 0.33333334f), part);
     root = BITS == 64 ? cbrt_step(root, part) : root;
-    return is_positive_finite(fabs(x)) ? copysign(root * power_of_two(thirds), x) : x;
+    return is_positive_finite(fabs(x)) ? copysign(root * power_of_two(thirds), x) : lifted(x);
 }
 
 // The power of two to scale values by, if the sum of their squares has left the range that is accurate.

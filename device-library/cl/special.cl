@@ -13,7 +13,7 @@ real erfc(real x) {
 
 real erf(real x) {
     real a = fabs(x);
-    return copysign(a < 1 ? madd(erf_poly(a * a), a, a) : 1 - positive_erfc(a), x);
+    return copysign(a < 1 ? a * (1 + erf_poly(a * a)) : 1 - positive_erfc(a), x);
 }
 
 // From here on, Stirling's series is used.
