@@ -10,7 +10,8 @@ use std::process::{Command, Stdio};
 use kernel_interface::{ArgumentKind, Executable, FloatControls, SmallStorage, SubGroups, Target};
 use spirv_lower::{Code, Error, Program, Unit, UnitOptions, specialisation_constants};
 
-const PROGRAMS: [&str; 5] = ["gather.ll", "tile.ll", "union.ll", "generic.spvasm", "builtins.spvasm"];
+const PROGRAMS: [&str; 6] =
+    ["gather.ll", "indirect.ll", "tile.ll", "union.ll", "generic.spvasm", "builtins.spvasm"];
 
 fn target() -> Target {
     let storage = SmallStorage { storage_buffer: true, ..SmallStorage::default() };
