@@ -5,13 +5,19 @@ int signbit(real x) { return high_word(x) >> 31; }
 real fmin(real x, real y) { return builtin_fmin(x, y); }
 real fmax(real x, real y) { return builtin_fmax(x, y); }
 real fdim(real x, real y) { return x <= y ? 0 : x - y; }
-real maxmag(real x, real y) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }
+real nan(ubits code) { return as_real(as_ubits(NOT_A_NUMBER) | (code & (((ubits)1 << MANTISSA) - 1))); }
 
-real minmag(real x, real y) {
-    return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : as_tested(fmin(x, y));
+// These compare bits, since a device may flush denormals in comparisons alone. Of equal sizes, the bits
+// differ in the sign at most.
+real maxmag(real x, real y) {
+    ubits a = as_ubits(x), b = as_ubits(y);
+    return x != x ? y : y != y ? x : as_real(a << 1 > b << 1 ? a : a << 1 < b << 1 ? b : a & b);
 }
 
-real nan(ubits code) { return as_real(as_ubits(NOT_A_NUMBER) | (code & (((ubits)1 << MANTISSA) - 1))); }
+real minmag(real x, real y) {
+    ubits a = as_ubits(x), b = as_ubits(y);
+    return x != x ? y : y != y ? x : as_real(a << 1 < b << 1 ? a : a << 1 > b << 1 ? b : a | b);
+}
 
 real round(real x) {
     real whole = trunc(x);
@@ -49,11 +55,12 @@ real ldexp(real x, int n) {
     return is_positive_finite(fabs(x)) ? scaled(significand(x), power) : lifted(x);
 }
 
-// Works on the bits alone, so that flushing cannot change the answer.
+// Works on the bits alone, so that flushing cannot change the answer. It has no test of x for zero,
+// which LLVM would turn into a comparison of floats.
 static ibits next_bits(ibits x, ibits y, ibits magnitude_mask) {
     ibits from = x < 0 ? -(x & magnitude_mask) : x, to = y < 0 ? -(y & magnitude_mask) : y;
-    ibits next = from == 0 ? (y & ~magnitude_mask) | 1 : (from < to) == (from > 0) ? x + 1 : x - 1;
-    return from == to ? y : next;
+    ibits next = from + (from < to ? 1 : -1);
+    return from == to ? y : next > 0 ? next : next < 0 ? -next | ~magnitude_mask : x & ~magnitude_mask;
 }
 
 real nextafter(real x, real y) {
