@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use kernel_interface::Target;
+use kernel_interface::{Driver, Target};
 use toolchain::{Error, Options, Standard, tools};
 
 /// The versions that are looked for by name, the best first. Newer ones than were tested come last.
@@ -100,6 +100,10 @@ pub fn front_end(
     let language = &target.language;
     command.args(SOURCE_FLAGS).arg(format!("-cl-std={}", options.standard.name()));
     command.args(if optimiser == Optimiser::Off { &["-O0"] } else { OPTIMISER_FLAGS });
+    // Else the optimiser turns a test of a float's bits into a comparison, which such a device flushes.
+    if !target.float32.denorm_preserve && target.driver != Driver::Lavapipe {
+        command.args(["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"]);
+    }
     if optimiser == Optimiser::Deferred {
         command.args(["-Xclang", "-disable-llvm-passes"]);
     }

@@ -182,7 +182,10 @@ fn compile_library(source: &str, target: &Target) -> Result<String, Error> {
         return Ok(text);
     }
     let options = Options { no_warnings: true, ..Options::default() };
-    let (text, _) = front_end(source.as_bytes(), &options, Optimiser::On, &[], target)?;
+    // The library minds denormals itself, and its constants must not be flushed.
+    let mut target = target.clone();
+    target.float32.denorm_preserve = true;
+    let (text, _) = front_end(source.as_bytes(), &options, Optimiser::On, &[], &target)?;
     cache::store(&key, text.as_bytes());
     Ok(text)
 }

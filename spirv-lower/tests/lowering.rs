@@ -143,6 +143,17 @@ fn function(name: &str, body: &str) -> String {
 }
 
 #[test]
+fn a_fence_across_the_device_makes_plain_accesses_volatile() {
+    for (fence, is_volatile) in [("_Z9mem_fencej", true), ("_Z7barrierj", false)] {
+        let body = format!("  store i32 1, ptr addrspace(1) %out, align 4\n  call void @{fence}(i32 2)");
+        let mut last = String::new();
+        let mut observer = |_: &str, _: &str, code: &dyn std::fmt::Display| last = code.to_string();
+        lower_for(&target(), vec![kernel_with(&body, "")], Some(&mut observer)).unwrap();
+        assert!(last.contains(&format!("volatile: {is_volatile}")), "{last}");
+    }
+}
+
+#[test]
 fn errors_name_their_causes() {
     let call = |name: &str| format!("  call void @{name}(ptr addrspace(1) %out)\n");
     let deep_type = format!("  %a = alloca {}i8{}", "[1 x ".repeat(100_000), "]".repeat(100_000));

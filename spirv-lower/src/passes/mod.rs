@@ -1,5 +1,6 @@
 //! The passes that take a kernel from what a reader built to what the emitter takes.
 
+mod coherence;
 mod dead_code;
 mod divisions;
 mod flow;
@@ -53,6 +54,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("printf", printf::run),
     ("drop-dead-code", |_, job| simplify::run(&mut job.function)),
     ("place-globals", globals::run),
+    ("coherence", coherence::run),
     ("lower-memory", memory::run),
     ("narrow-divisions", divisions::run),
     ("simplify", |_, job| simplify::run(&mut job.function)),

@@ -154,12 +154,14 @@ impl Layout {
                     }
                 }
             }
-            let grain = if arguments.is_empty() || members.len() == 1 { element } else { element.max(16) };
-            let fixed = end.next_multiple_of(grain);
+            // An argument may point to any type, so whatever comes before one ends on the greatest alignment.
+            let grain_before = |later_arguments| if later_arguments > 0 { 128 } else { element };
+            let fixed = end.next_multiple_of(grain_before(arguments.len()));
             array.fixed_length = (fixed / element) as u32;
             let mut start = b.word(fixed);
-            for (member, argument) in arguments {
+            while let Some((member, argument)) = arguments.pop() {
                 place(member, start);
+                let grain = grain_before(arguments.len());
                 let count = Input::LocalElements { argument, element_bytes: grain as u32 };
                 array.extra_lengths.push((count, (grain / element) as u32));
                 start = b.add(start, b.mul(b.input(count, Type::I32), grain));
