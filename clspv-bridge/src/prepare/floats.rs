@@ -1,6 +1,6 @@
 //! Floating-point operations that are better written another way.
 
-use crate::ir::{Instruction, Module, Type, Value, first_type, syntax};
+use crate::ir::{Instruction, Module, Type, Value, syntax};
 use crate::marker::PURE;
 
 /// Has the device library cut doubles to halves. lavapipe 25 gives NaN for those beyond a float's range.
@@ -26,19 +26,5 @@ pub fn fuse_mad(module: &mut Module) {
             _ => return None,
         };
         Some(code.call(ty, &format!("@llvm.fmuladd.{suffix}"), &operands, PURE))
-    });
-}
-
-/// Writes the conversions of integers to doubles that need no special rounding. clspv lacks some.
-pub fn integers_to_double(module: &mut Module) {
-    module.expand_calls(|code, _, call| {
-        let (name, codes) =
-            syntax::demangle(call.callee).filter(|(name, _)| name.starts_with("convert_double"))?;
-        let value = call.values()?.pop()?;
-        let Type::Int(bits) = *value.ty.lanes().1 else { return None };
-        let is_directed = ["_rtz", "_rtp", "_rtn"].iter().any(|mode| name.ends_with(mode));
-        let operation = if codes.ends_with(['c', 's', 'i', 'l']) { "sitofp" } else { "uitofp" };
-        let to = first_type(call.lead).filter(|_| bits < 64 || !is_directed)?.0;
-        Some(code.cast(operation, &value, &to))
     });
 }

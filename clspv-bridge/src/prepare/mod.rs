@@ -8,6 +8,7 @@ mod division;
 mod flat;
 mod floats;
 mod images;
+mod leading_arrays;
 mod loops;
 mod printf;
 mod signatures;
@@ -62,7 +63,7 @@ impl Program {
             division::run(module);
             floats::double_to_half(module);
             floats::fuse_mad(module);
-            floats::integers_to_double(module);
+
             volatile::mark(module);
         }
         symbols::drop_unreached(&mut modules);
@@ -80,6 +81,7 @@ impl Program {
         if strategy.flat {
             self.outline.data.push(flat::run(&mut self.modules, &self.defined, strategy, target)?);
         }
+        self.modules.iter_mut().for_each(leading_arrays::flatten);
         self.modules.iter_mut().for_each(Module::drop_unused_declarations);
         Ok(())
     }

@@ -5,7 +5,7 @@ use crate::harness::prelude::*;
 tests! {
     EACH_BINDING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts,
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
-        large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards;
+        large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards, arrays_in_structs_are_indexed_through_pointers;
     &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size;
 }
 
@@ -182,4 +182,28 @@ fn structs_hold_pointers() -> Outcome {
         barrier(CLK_GLOBAL_MEM_FENCE);
         out[i] = *nodes[i].next->next->value;";
     check(types, body, |i, input| input[(i + 2) % ITEMS])
+}
+
+fn arrays_in_structs_are_indexed_through_pointers() -> Outcome {
+    let declarations = "typedef struct { uint first[16]; uint second[8]; uint count; } Words;
+        typedef struct { uchar bytes[16]; float scale; } Mixed;
+        uint pair(const uint *words, int at) { return words[at] + 3 * words[at + 1]; }
+        uint local_pair(local uint *words, int at) { return words[at] + 3 * words[at + 1]; }
+        uint byte(const uchar *bytes, int at) { return bytes[at]; }";
+    let body = "Words own = *(global const Words *)(in + i), copy = own, several[2] = {own, own};
+        Mixed mixed = *(global const Mixed *)(in + i);
+        local Words shared;
+        if (i == 0) shared = own;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = pair(copy.first, x % 15) + pair(copy.second, x % 7) + pair(several[0].first, x % 13)
+            + pair(several[x & 1].first, x % 11) + local_pair(shared.first, x % 15) + byte(mixed.bytes, x % 16);";
+    check(declarations, body, |i, input| {
+        let x = input[i] as usize;
+        let pair = |at: usize| input[at].wrapping_add(input[at + 1].wrapping_mul(3));
+        let byte = input[i + x % 16 / 4] >> (x % 4 * 8) & 255;
+        [i + x % 15, i + 16 + x % 7, i + x % 13, i + x % 11, x % 15]
+            .map(pair)
+            .into_iter()
+            .fold(byte, u32::wrapping_add)
+    })
 }

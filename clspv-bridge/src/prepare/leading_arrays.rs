@@ -1,0 +1,53 @@
+//! Makes a plain array of each private or local variable that holds a struct which starts with an array.
+//!
+//! The optimiser drops a step of no bytes, and indexes such a struct as if it were the array. clspv then
+//! silently loses the index.
+
+use crate::ir::{Gep, Instruction, Module, Type, Types, Value, first_type};
+
+pub fn flatten(module: &mut Module) {
+    let code = module.functions.iter_mut().flat_map(|function| &mut function.body);
+    let private = code.map(|line| (line, " = alloca "));
+    for (line, keyword) in
+        private.chain(module.globals.iter_mut().map(|line| (line, " addrspace(3) global ")))
+    {
+        let Some((lead, definition)) = line.split_once(keyword) else { continue };
+        let Some((ty, rest)) = first_type(definition) else { continue };
+        if let Some(((element, bytes), size)) = element_of(&ty, &module.types).zip(module.types.size(&ty)) {
+            *line = format!("{lead}{keyword}[{} x {element}]{rest}", size / bytes);
+        }
+    }
+    // Steps over such structs count in the same elements.
+    module.edit_lines(|code, types, line| {
+        let instruction = Some(Instruction::parse(line)).filter(|it| it.opcode == "getelementptr")?;
+        let gep = Gep::parse(instruction.operands).filter(|gep| !gep.base.ty.is_buffer_pointer())?;
+        let ((element, bytes), walk) = element_of(&gep.source, types).zip(gep.walk(types))?;
+        let index =
+            walk.scaled.iter().fold(Value::int(32, walk.offset / bytes as i64), |sum, (index, stride)| {
+                let index = code.resize(index, 32);
+                let step = code.binary("mul", &index, stride / bytes as i64);
+                code.binary("add", &sum, step.text)
+            });
+        code.line(format_args!(
+            "{} = getelementptr inbounds {element}, {}, {index}",
+            instruction.result?, gep.base
+        ));
+        Some(())
+    });
+}
+
+/// The array's element and its size; `None` if the type can stay.
+fn element_of(ty: &Type, types: &Types) -> Option<(Type, u64)> {
+    let starts_with_array = |part: &Type| match types.resolve(part) {
+        Type::Struct { fields, .. } => matches!(fields.first(), Some(Type::Array(..))),
+        _ => false,
+    };
+    if !types.contains(ty, &starts_with_array) || types.contains(ty, &|part| matches!(part, Type::Pointer(_)))
+    {
+        return None;
+    }
+    // The narrowest member, so that no store has to keep part of an element.
+    let mut candidates = [8, 16, 32, 64].into_iter().flat_map(|bits| [Type::Int(bits), Type::Float(bits)]);
+    let element = candidates.find(|lane| types.contains(ty, &|part| part.lanes().1 == lane))?;
+    types.size(&element).map(|bytes| (element, bytes))
+}
