@@ -251,6 +251,7 @@ impl Encoder {
     }
 
     pub fn reset(&mut self) {
+        self.recorder.forget_timestamps();
         self.staging.reset();
         self.sequels.clear();
         self.introduced.clear();

@@ -285,6 +285,11 @@ impl Recorder {
         Ok(Some(self.timestamps as usize - 1))
     }
 
+    /// For a buffer that never ran, whose queries will never have results.
+    pub fn forget_timestamps(&mut self) {
+        self.timestamps = 0;
+    }
+
     /// The ticks of each timestamp, once the buffer has run.
     pub fn take_timestamps(&mut self) -> Result<Vec<u64>> {
         let mut ticks = vec![0; std::mem::take(&mut self.timestamps) as usize];
