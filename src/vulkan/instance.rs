@@ -23,10 +23,11 @@ pub fn adapters() -> Vec<Adapter> {
 }
 
 fn list() -> Result<Vec<Adapter>> {
-    // SAFETY: the system's Vulkan loader is trusted, and is leaked so that its functions stay valid.
+    // SAFETY: the system's Vulkan loader is trusted, and is kept so that its functions stay valid.
     let entry = unsafe { ash::Entry::load() }
         .map_err(|cause| error!(CL_DEVICE_NOT_FOUND, "the Vulkan loader cannot be opened: {cause}"))?;
-    let entry = Box::leak(Box::new(entry));
+    static LOADER: std::sync::OnceLock<ash::Entry> = std::sync::OnceLock::new();
+    let entry = LOADER.get_or_init(|| entry);
     let application = vk::ApplicationInfo::default().engine_name(c"vulcl").api_version(NEWEST_API);
     let create = vk::InstanceCreateInfo::default().application_info(&application);
     // SAFETY: `create` is complete, and the instance is never destroyed.
