@@ -6,7 +6,7 @@ tests! {
     EACH_BINDING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts,
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
         large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards, arrays_in_structs_are_indexed_through_pointers;
-    &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size;
+    &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size, sub_group_extensions_agree_with_the_lane_s_id;
 }
 
 const ITEMS: usize = 64;
@@ -206,4 +206,39 @@ fn arrays_in_structs_are_indexed_through_pointers() -> Outcome {
             .into_iter()
             .fold(byte, u32::wrapping_add)
     })
+}
+
+/// The last sub-group is partial. Each failed claim sets its bit.
+fn sub_group_extensions_agree_with_the_lane_s_id() -> Outcome {
+    let cl = Cl::open()?;
+    for name in ["ballot", "shuffle_relative", "clustered_reduce", "non_uniform_arithmetic", "extended_types"]
+    {
+        cl.require(&format!("cl_khr_subgroup_{name}"))?;
+    }
+    let kernel = cl.kernel_3_0(
+        "#define CLAIM(bit, claim) if (!(claim)) atomic_or(out, 1 << bit)
+        kernel void k(global uint *out) {
+            uint lane = get_sub_group_local_id(), n = get_sub_group_size(), id = get_local_id(0), first = id - lane;
+            CLAIM(0, n == min(get_max_sub_group_size(), 22 - first));
+            CLAIM(1, sub_group_scan_exclusive_max((short)(lane - 3)) == (lane ? (short)(lane - 4) : SHRT_MIN));
+            CLAIM(2, sub_group_broadcast((long3)(id, 1, 2), n - 1).x == first + n - 1);
+            uint4 odd = sub_group_ballot(lane & 1);
+            CLAIM(3, odd.x == (0xaaaaaaaa & ((1 << n) - 1)));
+            CLAIM(4, sub_group_ballot_exclusive_scan(odd) == lane / 2);
+            CLAIM(5, sub_group_inverse_ballot(odd) == (lane & 1));
+            CLAIM(6, get_sub_group_lt_mask().x == (1 << lane) - 1);
+            CLAIM(7, sub_group_shuffle_xor(id, 1) == (id ^ 1));
+            CLAIM(8, sub_group_shuffle_up(id, 1) == id - 1 || lane == 0);
+            CLAIM(9, sub_group_clustered_reduce_add(lane, 2) == (lane & ~1) * 2 + 1);
+            if (lane & 1) {
+                CLAIM(10, sub_group_non_uniform_scan_inclusive_mul(2) == 1 << (lane + 1) / 2);
+                CLAIM(11, sub_group_broadcast_first(lane) == 1);
+            }
+            atomic_inc(out + 1);
+        }",
+    )?;
+    let out = cl.zeros(2)?;
+    cl.queue.launch(kernel.with(&[&out])?, Range::new([44]).local([22]))?;
+    assert_eq!(cl.queue.read_all::<u32>(&out)?, [0, 44]);
+    Ok(())
 }
