@@ -83,9 +83,13 @@ impl Descriptors {
                 (_, Some(&position)) => ((self.bindings.len() + position) as u32, Some(self.added[position])),
                 _ => continue,
             };
-            let resource = resource.ok_or_else(|| {
-                invalid(format!("{} uses a descriptor that its reflection lacks", kernel.name))
-            })?;
+            let resource = resource
+                .filter(|resource| {
+                    argument_of(resource).is_none_or(|index| (index as usize) < kernel.arguments.len())
+                })
+                .ok_or_else(|| {
+                    invalid(format!("{} uses a descriptor that its reflection lacks", kernel.name))
+                })?;
             let descriptor = Descriptor { binding, resource };
             kernel
                 .descriptors
@@ -103,4 +107,14 @@ fn resource(slot: Slot, reflection: &Reflection, parameters: &[(u32, Parameter)]
     parameters.iter().find_map(|&(argument, parameter)| {
         matches!(parameter, Parameter::Buffer(at) if at == slot).then_some(Resource::Buffer { argument })
     })
+}
+
+fn argument_of(resource: &Resource) -> Option<u32> {
+    match *resource {
+        Resource::Buffer { argument }
+        | Resource::SampledImage { argument }
+        | Resource::StorageImage { argument }
+        | Resource::Sampler { argument, .. } => Some(argument),
+        _ => None,
+    }
 }

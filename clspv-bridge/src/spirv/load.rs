@@ -12,10 +12,14 @@ const HEADER_WORDS: usize = 5;
 /// The module without its non-semantic instructions, and those with the strings that they name.
 pub fn load(bytes: &[u8]) -> Result<(Module, Vec<Instruction>), Error> {
     let (words, []) = bytes.as_chunks() else { return Err(invalid("it is not whole words")) };
-    // rspirv panics on some instructions that run past the end.
+    // rspirv panics on some instructions that run past the end, and on some `OpSpecConstantOp`, of which clspv
+    // writes none.
     let mut at = HEADER_WORDS;
-    while let Some(&first) = words.get(at) {
-        at += (u32::from_le_bytes(first) as usize >> 16).max(1);
+    while let Some(first) = words.get(at).map(|&word| u32::from_le_bytes(word)) {
+        if first & 0xffff == Op::SpecConstantOp as u32 {
+            return Err(invalid("it computes a specialisation constant"));
+        }
+        at += (first as usize >> 16).max(1);
     }
     if at != words.len() {
         return Err(invalid("it is cut short, or is not SPIR-V"));
