@@ -55,10 +55,10 @@ real ldexp(real x, int n) {
     return is_positive_finite(fabs(x)) ? scaled(significand(x), power) : lifted(x);
 }
 
-// Works on the bits alone, so that flushing cannot change the answer. It has no test of x for zero,
-// which LLVM would turn into a comparison of floats.
+// Works on the bits alone, so that flushing cannot change the answer. It neither tests x for zero nor masks
+// its sign off, which LLVM would turn into operations on floats.
 static ibits next_bits(ibits x, ibits y, ibits magnitude_mask) {
-    ibits from = x < 0 ? -(x & magnitude_mask) : x, to = y < 0 ? -(y & magnitude_mask) : y;
+    ibits from = x < 0 ? ~magnitude_mask - x : x, to = y < 0 ? ~magnitude_mask - y : y;
     ibits next = from + (from < to ? 1 : -1);
     return from == to ? y : next > 0 ? next : next < 0 ? -next | ~magnitude_mask : x & ~magnitude_mask;
 }
