@@ -43,13 +43,12 @@ pub fn wait(count: u32, events: In<Handle<Event>>) -> Result<()> {
     );
     // Devices work side by side only if each has its commands before the first wait.
     events[1..].iter().filter_map(|event| event.queue()).for_each(|queue| queue.lane.flush());
-    let wait =
-        |event: &Event| event.completion.wait().and(event.queue().map_or(Ok(()), |queue| queue.take_fault()));
-    events.iter().map(|event| wait(event)).fold(Ok(()), Result::and).map_err(|failure| {
-        let error = error!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event failed with {failure}");
-        context.notify(&format!("clWaitForEvents: {error}"));
-        error
-    })
+    let ended = events.iter().map(|event| event.completion.wait()).fold(Ok(()), Result::and);
+    let ended = ended.map_err(|cause| {
+        error!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event failed with {cause}")
+    });
+    let faults = events.iter().filter_map(|event| event.queue()).map(|queue| queue.take_fault());
+    faults.fold(ended, Result::and).inspect_err(|error| context.notify(&format!("clWaitForEvents: {error}")))
 }
 
 pub fn on_status(event: Handle<Event>, trigger: i32, notify: EventCallback, data: UserData) -> Result<()> {
