@@ -25,8 +25,11 @@ pub struct Driver {
     vendors: Option<TempDir>,
 }
 
-/// The libraries that a vendors folder, or one vendor file, names.
+/// The libraries that a vendors folder or one vendor file names. `vulcl run` gives the library itself.
 fn libraries(vendors: &Path) -> Vec<String> {
+    if vendors.extension().is_some_and(|extension| extension == "so") {
+        return vec![vendors.display().to_string()];
+    }
     let mut files: Vec<PathBuf> = match vendors.read_dir() {
         Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
         Err(_) => vec![vendors.into()],
@@ -138,5 +141,13 @@ impl Driver {
             outcomes.insert(last.name, Outcome::Failed(format!("the process then ended with {status}")));
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_library_stands_for_itself() {
+        assert_eq!(super::libraries("/lib/libvulcl.so".as_ref()), ["/lib/libvulcl.so"]);
     }
 }
