@@ -7,3 +7,8 @@ double sqrt_f64(double x) { return __builtin_sqrt(x); }
 // Its Trunc and RoundEven are wrong for doubles: -61408354380.7 keeps its fraction, and 1.5 rounds to 1.
 double trunc_f64(double x) { return copysign(floor(fabs(x)), x); }
 double rint_f64(double x) { return fabs(x) < 0x1p52 ? copysign((fabs(x) + 0x1p52) - 0x1p52, x) : x; }
+
+// Its exp2 is just over the 3 ulp that relaxed maths allows near zero.
+static float relaxed_exp_f32(float x) { return exp(x); }
+static float relaxed_exp2_f32(float x) { return exp2(x); }
+static float relaxed_exp10_f32(float x) { return exp10(x); }

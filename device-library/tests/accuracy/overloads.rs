@@ -69,6 +69,14 @@ fn device_relaxed_maths_leaves_doubles_accurate() {
 }
 
 #[test]
+fn device_relaxed_exp_is_within_three_ulp_near_zero() {
+    let x = f64::from(f32::from_bits(0xbd35_c000));
+    let [value] = evaluate("", "-cl-fast-relaxed-math", x, ["exp((float)x)"]);
+    let ulp = f64::from(f32::EPSILON) / 2.0;
+    assert!((value - x.exp()).abs() <= 3.0 * ulp, "{value}");
+}
+
+#[test]
 fn device_geometry_neither_overflows_nor_underflows() {
     let expressions = [
         "length((double2)(3, 4) * x)",
