@@ -2,23 +2,20 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-const CRATES: [&str; 7] = [
-    "clang-bridge",
-    "clspv-bridge",
-    "device-library",
-    "kernel-interface",
-    "program-builder",
-    "spirv-lower",
-    "toolchain",
+const FOLDERS: [&str; 8] = [
+    "../clang-bridge/src",
+    "../clspv-bridge/src",
+    "../device-library/cl",
+    "../device-library/src",
+    "../kernel-interface/src",
+    "../program-builder/src",
+    "../spirv-lower/src",
+    "../toolchain/src",
 ];
 
 fn main() -> std::io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for folder in CRATES
-        .map(|name| format!("../{name}/src"))
-        .iter()
-        .filter(|folder| std::path::Path::new(folder).exists())
-    {
+    for folder in FOLDERS {
         println!("cargo::rerun-if-changed={folder}");
         for file in walkdir::WalkDir::new(folder).sort_by_file_name() {
             let file = file?;
