@@ -3,15 +3,11 @@
 use super::Raw;
 use crate::error::Result;
 use crate::ffi::{Handle, Host, In, Kind};
-use crate::objects::{Context, Device, Memory, Platform};
+use crate::objects::{Context, Device, Memory};
 
 pub fn on<T: Kind>(object: Handle<T>) -> Result<()> {
     object.get()?;
     bail!(CL_INVALID_OPERATION, "the call belongs to an optional feature that the device does not advertise")
-}
-
-pub fn on_platform(platform: Handle<Platform>) -> Result<()> {
-    on(platform)
 }
 
 pub fn partition(device: Handle<Device>) -> Result<()> {

@@ -7,7 +7,7 @@ use opencl_sys::*;
 
 use super::{FromC, Handle, Out, Synchronization, entry};
 use crate::api::*;
-use crate::objects::{Context, Event, Kernel, Memory, Program, Queue, Sampler};
+use crate::objects::{Context, Event, Kernel, Memory, Platform, Program, Queue, Sampler};
 
 type ObjectCallback = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>;
 type EventCallback = Option<unsafe extern "C" fn(cl_event, i32, *mut c_void)>;
@@ -189,9 +189,9 @@ entry_points! {
         refuse_object clCreateEventFromEGLSyncKHR(context: Raw, sync: Raw, display: Raw) => absent::on::<Context>;
         refuse clEnqueueAcquireEGLObjectsKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
         refuse clEnqueueReleaseEGLObjectsKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
-        refuse clGetDeviceIDsFromD3D10KHR(platform: Raw, source: u32, object: Raw, set: u32, room: u32, devices: *mut Raw, count: *mut u32) => absent::on_platform;
-        refuse clGetDeviceIDsFromD3D11KHR(platform: Raw, source: u32, object: Raw, set: u32, room: u32, devices: *mut Raw, count: *mut u32) => absent::on_platform;
-        refuse clGetDeviceIDsFromDX9MediaAdapterKHR(platform: Raw, length: u32, kinds: *mut u32, adapters: Raw, set: u32, room: u32, devices: *mut Raw, count: *mut u32) => absent::on_platform;
+        refuse clGetDeviceIDsFromD3D10KHR(platform: Raw, source: u32, object: Raw, set: u32, room: u32, devices: *mut Raw, count: *mut u32) => absent::on::<Platform>;
+        refuse clGetDeviceIDsFromD3D11KHR(platform: Raw, source: u32, object: Raw, set: u32, room: u32, devices: *mut Raw, count: *mut u32) => absent::on::<Platform>;
+        refuse clGetDeviceIDsFromDX9MediaAdapterKHR(platform: Raw, length: u32, kinds: *mut u32, adapters: Raw, set: u32, room: u32, devices: *mut Raw, count: *mut u32) => absent::on::<Platform>;
         refuse_object clCreateFromD3D10BufferKHR(context: Raw, flags: u64, resource: Raw) => absent::on::<Context>;
         refuse_object clCreateFromD3D11BufferKHR(context: Raw, flags: u64, resource: Raw) => absent::on::<Context>;
         refuse_object clCreateFromD3D10Texture2DKHR(context: Raw, flags: u64, resource: Raw, part: u32) => absent::on::<Context>;

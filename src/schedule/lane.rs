@@ -70,12 +70,12 @@ impl Lane {
             held.gate.is_none() && loose.is_empty() && waits.iter().all(|event| event.precedes(stream));
 
         let completion = if is_clear && !self.needs_host(command) {
+            let noticeable = self.noticeable_ticket.load(Ordering::Relaxed);
             // A small write is copied as it is recorded, so it need not block if nothing else is outstanding.
             let is_unnoticeable = command.host_source().is_some()
                 && !wants_event
                 && waits.is_empty()
-                && stream.has_ended(self.noticeable_ticket.load(Ordering::Relaxed));
-            let noticeable = self.noticeable_ticket.load(Ordering::Relaxed);
+                && stream.has_ended(noticeable);
             let completion = (wants_event || (blocking && !is_unnoticeable)).then(|| new_completion(true));
             let ticket = self.record(command, completion.as_ref(), is_gate)?;
             if is_unnoticeable {

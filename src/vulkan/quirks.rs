@@ -23,8 +23,8 @@ pub(super) fn has_doubles_without_denormals(driver: Driver) -> bool {
     driver == Driver::Lavapipe
 }
 
-/// The same for floats, which the accuracy tests of the maths library prove. Mesa 25.0's lavapipe keeps them;
-/// that of 26.2 has the processor flush them.
+/// The accuracy tests of the maths library prove this. Mesa 25.0's lavapipe keeps float denormals; that of 26.2
+/// has the processor flush them.
 pub(super) fn keeps_float_denormals(driver: Driver, version: u32) -> bool {
     driver == Driver::Lavapipe && version < vk::make_api_version(0, 25, 1, 0)
 }
