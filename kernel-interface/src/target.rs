@@ -16,6 +16,11 @@ pub struct Target {
     pub int64: bool,
     /// In buffers and in local memory.
     pub int64_atomics: bool,
+    /// `OpAtomicFAddEXT` on floats and on doubles, in buffers and in local memory.
+    #[serde(default)]
+    pub float32_atomic_add: bool,
+    #[serde(default)]
+    pub float64_atomic_add: bool,
     pub float16: Option<FloatControls>,
     pub float32: FloatControls,
     pub float64: Option<FloatControls>,

@@ -17,6 +17,7 @@ pub fn difference(old: &Target, new: &Target) -> Option<&'static str> {
         ("device addresses", kept(|it| it.addresses)),
         ("integer widths", kept(|it| it.int8) && kept(|it| it.int16) && kept(|it| it.int64)),
         ("64-bit atomics", kept(|it| it.int64_atomics)),
+        ("float atomics", kept(|it| it.float32_atomic_add) && kept(|it| it.float64_atomic_add)),
         ("half precision", floats_kept(old.float16, new.float16)),
         ("single precision", floats_kept(Some(old.float32), Some(new.float32))),
         ("double precision", floats_kept(old.float64, new.float64)),

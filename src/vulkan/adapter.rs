@@ -206,6 +206,10 @@ impl Adapter {
             int64: on(f.core.shader_int64),
             int64_atomics: on(f.atomics64.shader_buffer_int64_atomics)
                 && on(f.atomics64.shader_shared_int64_atomics),
+            float32_atomic_add: on(f.float_atomics.shader_buffer_float32_atomic_add)
+                && on(f.float_atomics.shader_shared_float32_atomic_add),
+            float64_atomic_add: on(f.float_atomics.shader_buffer_float64_atomic_add)
+                && on(f.float_atomics.shader_shared_float64_atomic_add),
             float16: on(f.small_types.shader_float16).then(|| {
                 controls(
                     floats.shader_denorm_preserve_float16,

@@ -74,6 +74,7 @@ feature_sets! {
     dot_product: PhysicalDeviceShaderIntegerDotProductFeatures,
         khr::shader_integer_dot_product::NAME, vk::API_VERSION_1_3;
     maintenance4: PhysicalDeviceMaintenance4Features, khr::maintenance4::NAME, vk::API_VERSION_1_3;
+    float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT, ext::shader_atomic_float::NAME, NEVER_CORE;
     local_layout: PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR,
         khr::workgroup_memory_explicit_layout::NAME, NEVER_CORE;
     reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR,
