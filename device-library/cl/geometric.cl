@@ -28,17 +28,23 @@ real length(real4 v) {
 static real inf_to_one(real x) { return copysign(fabs(x) == INF ? 1 : 0, x); }
 
 real4 normalize(real4 v) {
-    real squares = sum_of_squares(v);
+    real squares = sum_of_squares(v), last_factor = 1;
     int shift = rescue_exponent(squares);
     if (shift != 0) {
-        v *= power_of_two(shift);
-        if (sum_of_squares(v) == INF) {
+        real factor = power_of_two(shift);
+        squares = sum_of_squares(v * factor);
+        if (squares == INF) {
             v = (real4)(inf_to_one(v.x), inf_to_one(v.y), inf_to_one(v.z), inf_to_one(v.w));
+            squares = sum_of_squares(v);
+        } else if (shift > 0) {
+            v *= factor;
+            squares = squares == 0 ? 1 : squares;
+        } else {
+            // Shrunk any earlier, a small component would lose its digits.
+            last_factor = factor;
         }
-        squares = sum_of_squares(v);
-        squares = squares == 0 ? 1 : squares;
     }
-    return v * rsqrt(squares);
+    return v * rsqrt(squares) * last_factor;
 }
 
 real distance(real4 a, real4 b) { return length(a - b); }

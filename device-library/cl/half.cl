@@ -15,3 +15,8 @@ half fract_f16(half x, private half *whole) {
     *whole = wide_whole;
     return at_most_f32(fraction, 0x1.ffcp-1f);
 }
+
+// A conversion to float and back need not keep the sign of a NaN.
+half copysign_f16(half x, half y) {
+    return as_half((ushort)((as_ushort(x) & 0x7fff) | (as_ushort(y) & 0x8000)));
+}
