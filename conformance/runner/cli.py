@@ -59,6 +59,12 @@ def parse() -> argparse.Namespace:
     mode("--retry", action="store_true", help="run only the tests that failed")
     mode("--report", action="store_true", help="run nothing, and count the results at hand")
     mode("--list", action="store_true", help="print the tests' names")
+    mode(
+        "--compare",
+        action="append",
+        metavar="DEVICE",
+        help="run nothing, and count this device's expectations; repeat it for more columns",
+    )
     options = parser.parse_args()
     if options.jobs < 1:
         parser.error("--jobs must be at least 1")
@@ -94,6 +100,12 @@ def run(options: argparse.Namespace) -> int:
     names = [test.name for test in tests]
     if options.list:
         print(*names, sep="\n")
+        return 0
+    if options.compare:
+        devices = {name: Expectations(name) for name in options.compare}
+        if unknown := [name for name, expectations in devices.items() if not expectations.tests]:
+            raise UsageError(f"there are no expectations for {', '.join(unknown)}")
+        print(report.comparison(names, devices))
         return 0
 
     device_name = options.expect or device.identify()

@@ -23,7 +23,8 @@ def expectations_name(platform: str, device: str, environment: Mapping[str, str]
     """Such as `vulcl-llvmpipe`. Versions in brackets are left out, and settings that change results go in."""
     words = [platform, re.sub(r"\(.*?\)", "", device)]
     if platform == "vulcl":
-        words += [environment.get("VULCL_MASK", ""), environment.get("VULCL_COMPILER", "")]
+        compiler = environment.get("VULCL_COMPILER", "")
+        words += [environment.get("VULCL_MASK", ""), "" if compiler == "auto" else compiler]
     return "-".join(re.findall("[a-z0-9]+", " ".join(words).lower()))
 
 

@@ -10,6 +10,8 @@ from ..model import Request, Status, Test, UsageError
 from ..selection import matches, reaches, read_list
 from ..session import Session
 
+NAME = "{test}"
+
 
 def tests(request: Request) -> Iterator[Test]:
     if request.cts is None:
@@ -24,7 +26,9 @@ def tests(request: Request) -> Iterator[Test]:
             raise UsageError(f"{folder} needs {binary[0]}, which is not under {request.cts}")
         path = binaries[binary[0]]
         for name in expand(path, wanted):
-            yield Test(f"{folder}/{name}", partial(run, [str(path), *arguments, name]))
+            words = arguments if NAME in arguments else [*arguments, NAME]
+            command = [str(path), *(name if word == NAME else word for word in words)]
+            yield Test(f"{folder}/{name}", partial(run, command))
 
 
 def expand(binary: Path, wanted: list[str]) -> list[str]:

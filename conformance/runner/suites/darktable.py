@@ -1,23 +1,26 @@
-"""A `darktable-cli` export of a raw photograph with OpenCL, against the same export on the CPU."""
+"""darktable: every program builds, and the export of a raw photograph matches that on the CPU."""
 
 import math
 import re
 import struct
 from collections.abc import Iterator
+from pathlib import Path
 
 from .. import packages
 from ..model import Request, Status, Test, verdict
+from ..selection import significant_lines
 from ..session import Session
 
 WIDTH, HEIGHT = 512, 384
 # Of 255 levels. darktable's kernels are not the same arithmetic as its CPU code.
 MEAN_DIFFERENCE = 1.0
-WITH_OPENCL = ("-d", "opencl", "-d", "perf")
+PROGRAMS = Path("/usr/share/darktable/kernels/programs.conf")
 
 
 def tests(_: Request) -> Iterator[Test]:
     packages.debian("darktable")
-    yield Test("darktable/export", run)
+    yield Test("darktable/programs", programs)
+    yield Test("darktable/export", export)
 
 
 def raw_photograph() -> bytes:
@@ -64,22 +67,38 @@ def raw_photograph() -> bytes:
     )
 
 
-def export(session: Session, name: str, *options: str) -> tuple[bytes, str]:
-    """Returns the 16-bit picture's high bytes, and the log."""
-    picture = session.scratch / f"{name}.ppm"
-    output = session.run(["darktable-cli", "waves.dng", picture, "--core", "--library", ":memory:", *options])
-    return picture.read_bytes().split(b"65535\n", 1)[1][::2], output.text
-
-
-def run(session: Session) -> Status:
-    (session.scratch / "waves.dng").write_bytes(raw_photograph())
-    found, log = export(session, "opencl", *WITH_OPENCL)
+def run_on_device(session: Session, command: list[str]) -> str:
+    """Returns the log."""
+    log = session.run(command).text
     if refused := re.search(r"CANONICAL NAME: +(\w+).*emulated by CPU", log, re.DOTALL):
         # darktable turns a CPU device off, unless its settings know it already.
         known = f"cldevice_v4_{refused[1]}=0 250 0 16 16 128 0 0 0.01\n"
         (session.scratch / "darktable/darktablerc").write_text(known)
-        found, log = export(session, "opencl-on-cpu", *WITH_OPENCL)
-    expected, _ = export(session, "cpu", "--disable-opencl")
+        (session.scratch / "device.ppm").unlink(missing_ok=True)
+        log = session.run(command).text
+    return log
+
+
+def programs(session: Session) -> Status:
+    log = run_on_device(session, ["darktable-cltest", "-d", "verbose"])
+    built, listed = log.count("successfully built program"), len(significant_lines(PROGRAMS))
+    session.note(f"{built} of {listed} programs were built")
+    return verdict(built == listed and "could not create kernel" not in log)
+
+
+def export_command(picture: str, *options: str) -> list[str]:
+    return ["darktable-cli", "waves.dng", picture, "--core", "--library", ":memory:", *options]
+
+
+def high_bytes(picture: Path) -> bytes:
+    return picture.read_bytes().split(b"65535\n", 1)[1][::2]
+
+
+def export(session: Session) -> Status:
+    (session.scratch / "waves.dng").write_bytes(raw_photograph())
+    log = run_on_device(session, export_command("device.ppm", "-d", "opencl", "-d", "perf"))
+    session.run(export_command("cpu.ppm", "--disable-opencl"))
+    found, expected = (high_bytes(session.scratch / name) for name in ("device.ppm", "cpu.ppm"))
     on_device = re.findall(r"processed `(.*?)' on GPU", log)
     mean = sum(abs(ours - theirs) for ours, theirs in zip(found, expected, strict=True)) / len(expected)
     session.note(

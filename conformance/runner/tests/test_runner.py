@@ -121,6 +121,15 @@ class Runner(unittest.TestCase):
         self.assertEqual(status, 3)
         self.assertIn("2 not run", out)
 
+    def test_a_comparison_counts_expectations_and_runs_nothing(self):
+        self.expected.write_text(
+            "pass cts/api/passes\nfail cts/api/fails known\ncrash cts/api/crashes known\npass cts/api/gone\n"
+        )
+        status, out = self.run_tests("cts/api", "--compare=device")
+        self.assertEqual((status, self.calls()), (0, []))
+        self.assertEqual(out.splitlines()[2], "| cts/api |     7 | 1 / 2 / 0 (4) |")
+        self.assertEqual(self.run_tests("cts/api", "--compare=misspelt")[0], 2)
+
     def test_a_pattern_that_matches_nothing_is_refused(self):
         self.assertEqual(self.run_tests("cts/api/pases")[0], 2)
         self.assertEqual(self.run_tests("nothing")[0], 2)
@@ -148,3 +157,6 @@ class Committed(unittest.TestCase):
     def test_a_device_keeps_its_name_across_versions(self):
         name = expectations_name("vulcl", "llvmpipe (LLVM 15.0.6, 256 bits)", {"VULCL_MASK": "small-device"})
         self.assertEqual(name, "vulcl-llvmpipe-small-device")
+
+    def test_naming_the_default_compiler_changes_nothing(self):
+        self.assertEqual(expectations_name("vulcl", "llvmpipe", {"VULCL_COMPILER": "auto"}), "vulcl-llvmpipe")
