@@ -10,7 +10,8 @@ use toolchain::{Error, Options, Standard, tools};
 use crate::Strategy;
 
 /// The features that change how clang parses, and not only which macros it defines.
-const PARSED_FEATURES: [&str; 5] = [
+const PARSED_FEATURES: [&str; 6] = [
+    "__opencl_c_generic_address_space",
     "__opencl_c_3d_image_writes",
     "__opencl_c_images",
     "__opencl_c_read_write_images",

@@ -9,6 +9,7 @@
 mod command;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
+mod hazards;
 mod interface;
 mod ir;
 mod language;
@@ -23,6 +24,7 @@ mod strategy;
 use std::hash::Hash;
 use std::time::Instant;
 
+pub use hazards::{Construct, Hazard, hazard};
 use kernel_interface::{Executable, Target};
 pub use language::abilities;
 use prepare::Program;
@@ -76,6 +78,15 @@ pub fn compile(
 
 /// Tries each strategy that the device has, the best first, all within one time limit.
 pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
+    link_by(units, usize::MAX, target)
+}
+
+/// Tries only the best strategy. On a device with addresses, its kernels can follow any pointer.
+pub fn link_by_best_strategy(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
+    link_by(units, 1, target)
+}
+
+fn link_by(units: &[&Unit], strategies: usize, target: &Target) -> Result<Executable, Error> {
     let relaxed = units.iter().all(|unit| unit.relaxed_math);
     let program = Program::new(units, target, |built_ins| library::module_for(built_ins, relaxed, target))?;
     if program.outline.kernels.is_empty() {
@@ -84,7 +95,7 @@ pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
     let generic = units.iter().any(|unit| unit.text.contains("addrspace(4)"));
     let (start, limits) = (Instant::now(), Limits::from_settings());
     let mut failure = Error { kind: ErrorKind::Failed, log: String::new() };
-    for strategy in Strategy::all(generic, target) {
+    for strategy in Strategy::all(generic, target).take(strategies) {
         let time = limits.time.saturating_sub(start.elapsed());
         if time.is_zero() && !failure.log.is_empty() {
             break;

@@ -44,6 +44,7 @@ pub(crate) struct Object {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Compiled {
     code_version: String,
+    /// A list, with a unit for each compiler that has run.
     #[serde(with = "serde_bytes")]
     unit: Vec<u8>,
 }
@@ -71,16 +72,16 @@ impl Origin {
 }
 
 impl Object {
-    pub fn new(origin: Origin, unit: &Unit) -> Self {
+    pub fn new(origin: Origin, units: &[Unit]) -> Self {
         Self {
             origin,
-            compiled: Some(Compiled { code_version: CODE_VERSION.into(), unit: encoding::encode(unit) }),
+            compiled: Some(Compiled { code_version: CODE_VERSION.into(), unit: encoding::encode(&units) }),
         }
     }
 
-    pub fn unit(&self) -> Option<Unit> {
-        let compiled = self.compiled.as_ref().filter(|compiled| compiled.code_version == CODE_VERSION)?;
-        encoding::decode(&compiled.unit).ok()
+    pub fn units(&self) -> Vec<Unit> {
+        let compiled = self.compiled.as_ref().filter(|compiled| compiled.code_version == CODE_VERSION);
+        compiled.and_then(|compiled| encoding::decode(&compiled.unit).ok()).unwrap_or_default()
     }
 }
 

@@ -1,64 +1,63 @@
-//! The choice of compiler. Nothing else in this crate knows which there are.
+//! The two compilers behind one interface.
 
 use kernel_interface::{Executable, Target};
 use serde::{Deserialize, Serialize};
 use toolchain::{Error, Header, Key, Options};
 
 use crate::Input;
+use crate::policy::{Plan, Refusal};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Compiler {
     Clspv,
     Native,
 }
 
 /// One compiled source, in its compiler's own form.
-#[derive(Hash, Serialize, Deserialize)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 pub(crate) enum Unit {
     Clspv(clspv_bridge::Unit),
     Native(clang_bridge::Unit),
 }
 
 /// The OpenCL C and the IL that work on a device.
+#[derive(Default)]
 pub struct Abilities {
     pub extensions: Vec<&'static str>,
     pub features: Vec<&'static str>,
     pub il_minor_versions: Vec<u32>,
 }
 
-/// What the chosen compiler does right on a device with these Vulkan features. Runs no process.
+/// What a compiler that may be chosen does right on a device with these Vulkan features. Runs no process.
 pub fn abilities(target: &Target) -> Abilities {
-    match Compiler::for_link([], target) {
-        Compiler::Clspv => {
-            let (extensions, features) = clspv_bridge::abilities(target);
-            Abilities { extensions, features, il_minor_versions: Vec::new() }
+    let mut all = Abilities::default();
+    for compiler in Plan::new([], target).compilers() {
+        let (extensions, features) = match compiler {
+            Compiler::Clspv => clspv_bridge::abilities(target),
+            Compiler::Native => {
+                let native = clang_bridge::abilities(target);
+                all.il_minor_versions = native.il_minor_versions;
+                (native.extensions, native.features)
+            }
+        };
+        for (list, more) in [(&mut all.extensions, extensions), (&mut all.features, features)] {
+            list.extend(more);
+            list.sort_unstable();
+            list.dedup();
         }
-        Compiler::Native => {
-            let clang_bridge::Abilities { extensions, features, il_minor_versions } =
-                clang_bridge::abilities(target);
-            Abilities { extensions, features, il_minor_versions }
-        }
+    }
+    all
+}
+
+impl std::fmt::Display for Compiler {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(if *self == Self::Clspv { "clspv" } else { "the native compiler" })
     }
 }
 
 impl Compiler {
-    pub fn for_input(input: &Input, target: &Target) -> Self {
-        Self::for_link([input], target)
-    }
-
-    /// One compiler makes all the units of a link. A device that the native one cannot serve keeps clspv.
-    pub fn for_link<'a>(inputs: impl IntoIterator<Item = &'a Input>, target: &Target) -> Self {
-        let has_il = inputs.into_iter().any(|input| matches!(input, Input::Il { .. }));
-        let is_wanted = settings::get().compiler == settings::Compiler::Native;
-        if has_il || (is_wanted && clang_bridge::missing_feature(target).is_none()) {
-            Self::Native
-        } else {
-            Self::Clspv
-        }
-    }
-
     /// Changes when a program that the compiler runs is replaced.
-    pub fn identity(self) -> Result<Key, Error> {
+    fn identity(self) -> Result<Key, Error> {
         match self {
             Self::Clspv => Ok(Key::of(("clspv", clspv_bridge::identity()?))),
             Self::Native => Ok(Key::of(("native", clang_bridge::identity()))),
@@ -84,6 +83,11 @@ impl Compiler {
     }
 }
 
+/// Changes when any of the compilers does.
+pub(crate) fn identity(compilers: &[Compiler]) -> Result<Key, Error> {
+    compilers.iter().try_fold(Key::of("compilers"), |key, it| Ok(key.and(it.identity()?.bytes())))
+}
+
 impl Unit {
     pub fn compiler(&self) -> Compiler {
         match self {
@@ -93,8 +97,7 @@ impl Unit {
     }
 }
 
-/// The units all come from one compiler.
-pub(crate) fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
+fn split<'a>(units: &[&'a Unit]) -> (Vec<&'a clspv_bridge::Unit>, Vec<&'a clang_bridge::Unit>) {
     let (mut clspv, mut native) = (Vec::new(), Vec::new());
     for unit in units {
         match unit {
@@ -102,5 +105,21 @@ pub(crate) fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error
             Unit::Native(unit) => native.push(unit),
         }
     }
+    (clspv, native)
+}
+
+/// The units all come from one compiler.
+pub(crate) fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
+    let (clspv, native) = split(units);
     if native.is_empty() { clspv_bridge::link(&clspv, target) } else { clang_bridge::link(&native, target) }
+}
+
+/// Links clspv's units, unless they have a construct that it may get wrong. It never falls back to descriptors,
+/// through which a kernel cannot follow the pointers in shared virtual memory.
+pub(crate) fn link_if_safe(units: &[&Unit], target: &Target) -> Result<Executable, Refusal> {
+    let (units, _) = split(units);
+    match clspv_bridge::hazard(&units)? {
+        Some(hazard) => Err(Refusal::Hazard(hazard.to_string())),
+        None => Ok(clspv_bridge::link_by_best_strategy(&units, target)?),
+    }
 }

@@ -8,6 +8,9 @@ mod compatible;
 mod compiler;
 mod consistent;
 mod encoding;
+mod job;
+mod linking;
+mod policy;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,12 +19,15 @@ pub use binary::{Binary, BinaryKind};
 use binary::{Object, Origin};
 use cached::cached;
 pub use clang_bridge::{clang, inspect_il};
+use compiler::Compiler;
 pub use compiler::{Abilities, abilities};
-use compiler::{Compiler, Unit};
+use job::Job;
 use kernel_interface::{Executable, Target};
+use linking::Part;
+use policy::{Choice, Plan};
 use serde::{Deserialize, Serialize};
 pub use toolchain::{Error, ErrorKind, Header, cache, tools};
-use toolchain::{Key, Options, Stage, includes};
+use toolchain::{Options, Stage};
 
 /// The most that one source with its headers, or one IL module, may take.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
@@ -42,24 +48,20 @@ pub struct Built {
 }
 
 pub fn build(input: &Input, options: &[u8], target: &Target) -> Result<Built, Error> {
-    let job = Job::new(Origin::new(input, options, &[])?, target)?;
-    let key = job.key("build");
-    let (executable, log) = cached(
-        key.as_ref(),
-        || job.key("build"),
-        || {
-            let (unit, log) = job.compile()?;
-            // What the text cannot settle, the front end's output does.
-            let executable = if key.is_some() {
-                compiler::link(&[&unit], target).map(Arc::new)
-            } else {
-                link_units(&[unit], target)
-            };
-            Ok((executable.map_err(|error| error.after(&log))?, log))
-        },
-    )?;
-    let objects = vec![Arc::new(Object { origin: job.origin, compiled: None })];
-    Ok(Built { binary: Binary::new(BinaryKind::Executable, objects, Some(executable), target), log })
+    let origin = Origin::new(input, options, &[])?;
+    let (job, plan) = (Job::new(&origin, target)?, Plan::new([input], target));
+    let key_now = || job.key("build", plan.compilers());
+    let key = key_now();
+    let (executable, choice, log) = cached(key.as_ref(), key_now, || {
+        let ((unit, log), first) = job.compile_by(plan)?;
+        let by_clspv = unit.compiler() == Compiler::Clspv;
+        let parts = [Part { origin: &origin, units: vec![unit] }];
+        // What the text cannot settle, the front end's output does.
+        let link = if key.is_some() { linking::link } else { linking::link_cached };
+        let (executable, second) = link(&parts, plan, target).map_err(|error| error.after(&log))?;
+        Ok((executable, if by_clspv { second } else { first }, log))
+    })?;
+    Ok(finish([origin], executable, &choice, log, target))
 }
 
 /// `clBuildProgram` on a binary of any kind.
@@ -72,9 +74,19 @@ pub fn build_binary(binary: &Binary, options: &[u8], target: &Target) -> Result<
 }
 
 pub fn compile(input: &Input, options: &[u8], headers: &[Header], target: &Target) -> Result<Built, Error> {
-    let job = Job::new(Origin::new(input, options, headers)?, target)?;
-    let (unit, log) = job.compile_cached()?;
-    let object = Object::new(job.origin, &unit);
+    let origin = Origin::new(input, options, headers)?;
+    let (job, plan) = (Job::new(&origin, target)?, Plan::new([input], target));
+    let key_now = || job.key("object", plan.compilers());
+    let (units, choice, log): (Vec<_>, Choice, _) = cached(key_now().as_ref(), key_now, || {
+        let ((unit, log), choice) = job.compile_by(plan)?;
+        // The link may turn to the native compiler, when the included files are no longer what they are now.
+        let needs_spare =
+            plan == Plan::Either && choice.compiler == Compiler::Clspv && !job.is_self_contained();
+        let spare = needs_spare.then(|| Job::compile_again(&origin, Compiler::Native, target).ok()).flatten();
+        Ok(([unit].into_iter().chain(spare).collect(), choice, log))
+    })?;
+    log::info!("an object was compiled by {}: {}", choice.compiler, choice.reason);
+    let object = Object::new(origin, &units);
     Ok(Built { binary: Binary::new(BinaryKind::Object, vec![Arc::new(object)], None, target), log })
 }
 
@@ -88,66 +100,20 @@ pub fn link(inputs: &[&Binary], options: &[u8], target: &Target) -> Result<Built
             log: String::new(),
         });
     }
-    let compiler = Compiler::for_link(objects.iter().map(|object| &object.origin.input), target);
-    let unit = |object: &Arc<Object>| match object.unit().filter(|unit| unit.compiler() == compiler) {
-        Some(unit) => Ok(unit),
-        None => Ok(Job { compiler, ..Job::new(object.origin.clone(), target)? }.compile_cached()?.0),
-    };
-    let executable = link_units(&objects.iter().map(unit).collect::<Result<Vec<_>, Error>>()?, target)?;
-    let objects =
-        objects.iter().map(|object| Arc::new(Object { origin: object.origin.clone(), compiled: None }));
-    Ok(Built {
-        binary: Binary::new(BinaryKind::Executable, objects.collect(), Some(executable), target),
-        log: String::new(),
-    })
+    let parts: Vec<_> = objects.iter().map(|it| Part { origin: &it.origin, units: it.units() }).collect();
+    let plan = Plan::new(parts.iter().map(|part| &part.origin.input), target);
+    let (executable, choice) = linking::link_cached(&parts, plan, target)?;
+    Ok(finish(objects.iter().map(|object| object.origin.clone()), executable, &choice, String::new(), target))
 }
 
-fn link_units(units: &[Unit], target: &Target) -> Result<Arc<Executable>, Error> {
-    let Some(first) = units.first() else { return Ok(Arc::default()) };
-    let key = first.compiler().identity()?.and(("link", units, target));
-    cached(
-        Some(&key),
-        || Some(key.clone()),
-        || compiler::link(&units.iter().collect::<Vec<_>>(), target).map(Arc::new),
-    )
-}
-
-/// One source or module, ready to be compiled.
-struct Job<'a> {
-    origin: Origin,
-    options: Options,
-    compiler: Compiler,
-    target: &'a Target,
-}
-
-impl<'a> Job<'a> {
-    fn new(origin: Origin, target: &'a Target) -> Result<Self, Error> {
-        let options = Options::parse(&origin.options, Stage::Compile)?;
-        Ok(Self { compiler: Compiler::for_input(&origin.input, target), origin, options, target })
-    }
-
-    /// `None` if only the compiler can tell what the result depends on, or if there is no compiler.
-    fn key(&self, step: &str) -> Option<Key> {
-        let included = match &self.origin.input {
-            Input::Source(source) => {
-                Some(includes::fingerprint(source, &self.origin.headers, &self.options)?)
-            }
-            Input::Il { .. } => None,
-        };
-        Some(self.compiler.identity().ok()?.and((
-            step,
-            &self.origin.input,
-            &self.options,
-            included,
-            self.target,
-        )))
-    }
-
-    fn compile(&self) -> Result<(Unit, String), Error> {
-        self.compiler.compile(&self.origin.input, &self.options, &self.origin.headers, self.target)
-    }
-
-    fn compile_cached(&self) -> Result<(Unit, String), Error> {
-        cached(self.key("compile").as_ref(), || self.key("compile"), || self.compile())
-    }
+fn finish(
+    origins: impl IntoIterator<Item = Origin>,
+    executable: Arc<Executable>,
+    choice: &Choice,
+    log: String,
+    target: &Target,
+) -> Built {
+    log::info!("the program was compiled by {}: {}", choice.compiler, choice.reason);
+    let objects = origins.into_iter().map(|origin| Arc::new(Object { origin, compiled: None })).collect();
+    Built { binary: Binary::new(BinaryKind::Executable, objects, Some(executable), target), log }
 }

@@ -50,8 +50,10 @@ settings! {
         "Print to stderr: `error` (or `1`) explains each error code, `info` adds builds and devices, `debug` adds more.";
     "VULCL_TRACE" => trace: Option<PathBuf> = None, "none",
         "Write a timeline of each process into this directory. `vulcl trace` sets it.";
-    "VULCL_COMPILER" => compiler: Compiler = Compiler::Clspv, "`clspv`",
-        "The compiler for OpenCL C: `clspv` or `native`.";
+    "VULCL_COMPILER" => compiler: Compiler = Compiler::Auto, "`auto`",
+        "The compiler for OpenCL C: `clspv`, `native`, or `auto` to choose for each program.";
+    "VULCL_HEAD_START_MS" => head_start_ms: u64 = 500, "500",
+        "With `auto`, the milliseconds that clspv has for a step before the native compiler starts beside it.";
     "VULCL_CLSPV" => clspv: Option<PathBuf> = None, "`clspv` on PATH, then the copy from set-up",
         "The clspv executable.";
     "VULCL_CLANG" => clang: Option<PathBuf> = None, "the newest usable clang on PATH",

@@ -13,6 +13,7 @@ pub enum LogLevel {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compiler {
+    Auto,
     Clspv,
     Native,
 }
@@ -92,7 +93,7 @@ impl Parse for LogLevel {
 
 impl Parse for Compiler {
     fn parse(value: &OsStr) -> Result<Self, String> {
-        one_of(value, &[("clspv", Self::Clspv), ("native", Self::Native)])
+        one_of(value, &[("auto", Self::Auto), ("clspv", Self::Clspv), ("native", Self::Native)])
     }
 }
 

@@ -4,9 +4,12 @@
 //! child itself. So the tool is started by `posix_spawn`, gets its limits from outside, leads a process group
 //! that is killed at the end, and may end without an exit status.
 
+use std::cell::RefCell;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -18,8 +21,28 @@ use crate::{Error, ErrorKind};
 /// What a tool prints beyond this is dropped.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 30;
-/// How soon an exit is noticed when a grandchild keeps the pipe open.
-const CHECK_EVERY: Duration = Duration::from_millis(50);
+/// How soon a stop is noticed, or an exit when a grandchild keeps the pipe open.
+const CHECK_EVERY: Duration = Duration::from_millis(10);
+
+thread_local! {
+    static STOP: RefCell<Option<Arc<AtomicBool>>> = const { RefCell::new(None) };
+}
+
+/// Does `work`. Once `stop` is set, each tool that it runs is killed, and [`run`] fails.
+pub fn unless_stopped<T>(stop: &Arc<AtomicBool>, work: impl FnOnce() -> T) -> T {
+    _ = STOP.try_with(|slot| slot.replace(Some(stop.clone())));
+    scopeguard::defer!(_ = STOP.try_with(RefCell::take));
+    work()
+}
+
+/// Fails if this thread's work is no longer wanted.
+pub fn check_stop() -> Result<(), Error> {
+    let is_set = |stop: &RefCell<Option<Arc<AtomicBool>>>| {
+        stop.borrow().as_ref().is_some_and(|stop| stop.load(Ordering::SeqCst))
+    };
+    // A build from an exit handler comes after the thread's variables are gone.
+    if STOP.try_with(is_set) == Ok(true) { Err(Error::failed("the compiler was stopped")) } else { Ok(()) }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -74,6 +97,7 @@ impl Finished {
 
 /// Runs `command` with no input. When this returns, no process of its group is left.
 pub fn run(mut command: Command, limits: Limits) -> Result<Finished, Error> {
+    check_stop()?;
     let program = command.get_program().to_owned();
     let cannot_run =
         |error| Error::new(ErrorKind::NoCompiler, format!("cannot run {}: {error}", program.display()));
@@ -89,6 +113,7 @@ pub fn run(mut command: Command, limits: Limits) -> Result<Finished, Error> {
     let mut pipe = Pipe { reader: Some(reader), bytes: Vec::new() };
     let start = Instant::now();
     let ending = loop {
+        check_stop()?;
         match group.ending() {
             Some(ending) => break ending,
             None if start.elapsed() > limits.time => break Ending::TimedOut(limits.time),

@@ -65,6 +65,11 @@ pub fn unescape_text(text: &str) -> String {
     String::from_utf8_lossy(&unescape(text)).into_owned()
 }
 
+/// A function or variable as the user knows it.
+pub fn source_name(symbol: &str) -> String {
+    unescape_text(symbol).trim_start_matches("__clang_ocl_kern_imp_").into()
+}
+
 /// Every `@name` in a line of code.
 pub fn global_names(line: &str) -> impl Iterator<Item = &str> {
     line.match_indices('@').filter_map(|(at, _)| Some(name(&line[at..])?.0))

@@ -117,6 +117,5 @@ fn is_built_in(name: &str) -> bool {
 }
 
 fn fault(name: &str, what: &str) -> Error {
-    let name = syntax::unescape_text(name);
-    Error::failed(format!("'{}' {what}", name.trim_start_matches("__clang_ocl_kern_imp_")))
+    Error::failed(format!("'{}' {what}", syntax::source_name(name)))
 }
