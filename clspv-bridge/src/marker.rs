@@ -125,6 +125,8 @@ pub enum InputKind {
     ImageChannelType,
     SamplerFlags,
     ArgumentBytes,
+    /// A specialisation constant, so it takes no place.
+    IsPlain,
 }
 
 impl InputKind {
@@ -154,7 +156,7 @@ impl Input {
         let range =
             [RegionOffset, GlobalOffset, GlobalSize, GroupCount, RegionGroupOffset, EnqueuedLocalSize];
         let images = [ImageChannelOrder, ImageChannelType, SamplerFlags];
-        let others = [WorkDim, BufferAddress, DataAddress, BufferIsNull, ArgumentBytes];
+        let others = [WorkDim, BufferAddress, DataAddress, BufferIsNull, ArgumentBytes, IsPlain];
         let kind = range.into_iter().chain(images).chain(others).find(|&known| known as u32 == kind)?;
         Some(Self { kind, index, from })
     }
@@ -169,6 +171,7 @@ impl Input {
             InputKind::RegionGroupOffset => Source::Range(RangeValue::RegionGroupOffset(axis)),
             InputKind::EnqueuedLocalSize => Source::Range(RangeValue::EnqueuedLocalSize(axis)),
             InputKind::WorkDim => Source::Range(RangeValue::WorkDim),
+            InputKind::IsPlain => Source::Range(RangeValue::IsPlain),
             InputKind::BufferAddress => Source::BufferAddress { argument },
             InputKind::DataAddress => Source::DataAddress { data: self.index },
             InputKind::BufferIsNull => Source::BufferIsNull { argument },

@@ -64,7 +64,7 @@ impl<'a> Inputs<'a> {
         let all: BTreeSet<Read> =
             entry.functions.iter().flat_map(|&index| &self.reads[index]).copied().collect();
         let (mut pushed, mut block) = (Layout::default(), Layout::default());
-        for &read in &all {
+        for &read in all.iter().filter(|read| read.0.kind != InputKind::IsPlain) {
             let fits = pushed.offset_for(read) + read.1 / 8 <= self.target.max_push_constant_bytes;
             let (input, bits) = read;
             let bytes =
@@ -87,8 +87,7 @@ impl<'a> Inputs<'a> {
             kernel.descriptors.push(Descriptor { binding: self.block_binding, resource });
         }
         for &read in &all {
-            let value = self.specialise(shader, read, values[&read], &mut code, kernel);
-            values.insert(read, value);
+            let value = *values.entry(read).or_insert_with(|| self.plain_flag(shader, kernel));
             code.extend(
                 self.shared
                     .get(&read)
@@ -104,38 +103,16 @@ impl<'a> Inputs<'a> {
         Ok(())
     }
 
-    /// In a plain launch offsets are zero and sizes fit in 32 bits, and the pipeline is told so.
-    fn specialise(
-        &mut self,
-        shader: &mut Shader,
-        (input, bits): Read,
-        value: Word,
-        code: &mut Vec<Instruction>,
-        kernel: &mut Kernel,
-    ) -> Word {
-        use InputKind::{GlobalOffset, GlobalSize, GroupCount, RegionGroupOffset, RegionOffset};
-        let (ty, word) = (shader.uint(bits), shader.uint(32));
-        let when_plain = match input.kind {
-            RegionOffset | GlobalOffset | RegionGroupOffset => {
-                shader.intern(Op::ConstantNull, Some(ty), Vec::new())
-            }
-            GlobalSize | GroupCount if bits == 64 => {
-                let low = shader.emit(code, Op::UConvert, word, ids([value]));
-                shader.emit(code, Op::UConvert, ty, ids([low]))
-            }
-            _ => return value,
-        };
+    fn plain_flag(&mut self, shader: &mut Shader, kernel: &mut Kernel) -> Word {
         let id = self.plain_spec_id;
-        let plain = *self.plain_constant.get_or_insert_with(|| {
+        let place = Place::SpecConstant { id };
+        kernel.values.push(Value { source: Source::Range(RangeValue::IsPlain), place });
+        *self.plain_constant.get_or_insert_with(|| {
+            let word = shader.uint(32);
             let constant = shader.add_global(Op::SpecConstant, Some(word), vec![0u32.into()]);
             shader.decorate(constant, Decoration::SpecId, Some(id));
             constant
-        });
-        let flag = Value { source: Source::Range(RangeValue::IsPlain), place: Place::SpecConstant { id } };
-        kernel.values.extend(Some(flag).filter(|flag| !kernel.values.contains(flag)));
-        let (boolean, zero) = (shader.boolean(), shader.constant(0));
-        let plain = shader.emit(code, Op::INotEqual, boolean, ids([plain, zero]));
-        shader.emit(code, Op::Select, ty, ids([plain, when_plain, value]))
+        })
     }
 }
 

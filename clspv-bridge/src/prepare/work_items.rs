@@ -8,6 +8,8 @@ use kernel_interface::Target;
 use crate::ir::{Code, Module, Type, Value, syntax};
 use crate::marker::InputKind;
 
+const GROUP_COUNT: &str = "@_Z14get_num_groupsj";
+
 pub fn run(module: &mut Module, target: &Target) {
     module.expand_calls(|code, _, call| {
         let (name, _) = syntax::demangle(call.callee)?;
@@ -64,14 +66,34 @@ impl Range<'_> {
             _ => self.target.address_bits,
         };
         let value = kind.of(axis).read(self.code, bits);
-        self.code.resize(&value, self.target.address_bits)
+        let value = self.code.resize(&value, self.target.address_bits);
+        // A plain launch has no offsets, and only Vulkan knows the size of one that is indirect.
+        let when_plain = match kind {
+            InputKind::EnqueuedLocalSize => return value,
+            InputKind::GroupCount => self.vulkan(GROUP_COUNT, axis),
+            InputKind::GlobalSize => {
+                let [groups, side] = [GROUP_COUNT, "@_Z14get_local_sizej"].map(|name| {
+                    let value = self.vulkan(name, axis);
+                    self.code.resize(&value, 32)
+                });
+                let size = self.code.binary("mul", &groups, side.text);
+                self.code.resize(&size, self.target.address_bits)
+            }
+            _ => Value::new(&value.ty, 0),
+        };
+        let flag = InputKind::IsPlain.of(0).read(self.code, 32);
+        let is_plain = self.code.compare("icmp ne", &flag, 0);
+        self.code.select(&is_plain, &when_plain, &value)
+    }
+
+    /// clspv's own work-item function, which is a Vulkan built-in.
+    fn vulkan(&mut self, function: &str, axis: u32) -> Value {
+        let size_t = Type::Int(self.target.address_bits);
+        self.code.call(&size_t, function, &[Value::int(32, axis)], "nounwind willreturn memory(none)")
     }
 
     fn offset_id(&mut self, vulkan_id: &str, offset: InputKind, axis: u32) -> Value {
-        let size_t = Type::Int(self.target.address_bits);
-        let id =
-            self.code.call(&size_t, vulkan_id, &[Value::int(32, axis)], "nounwind willreturn memory(none)");
-        let offset = self.input(offset, axis);
+        let (id, offset) = (self.vulkan(vulkan_id, axis), self.input(offset, axis));
         self.code.binary("add", &id, offset.text)
     }
 
