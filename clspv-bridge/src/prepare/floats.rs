@@ -28,3 +28,12 @@ pub fn fuse_mad(module: &mut Module) {
         Some(code.call(ty, &format!("@llvm.fmuladd.{suffix}"), &operands, PURE))
     });
 }
+
+/// Stops the optimiser from turning work on a float's bits into `fabs`, a negation or a comparison. A device may
+/// flush a denormal or change a NaN in those.
+pub fn keep_bit_operations(module: &mut Module) {
+    for function in module.functions.iter_mut().filter(|function| !function.body.is_empty()) {
+        let metadata = function.trail.find(" !").unwrap_or(function.trail.len());
+        function.trail.insert_str(metadata, " noimplicitfloat");
+    }
+}

@@ -83,6 +83,7 @@ impl Program {
             self.outline.data.push(flat::run(&mut self.modules, &self.defined, strategy, target)?);
         }
         self.modules.iter_mut().for_each(leading_arrays::flatten);
+        self.modules.iter_mut().for_each(floats::keep_bit_operations);
         self.modules.iter_mut().for_each(Module::drop_unused_declarations);
         Ok(())
     }
