@@ -18,6 +18,8 @@ pub const STAGED_DESCRIPTORS: Config =
 pub const SMALL_DEVICE: Config =
     Config { name: "small-device", settings: &[BY_CLSPV, ("VULCL_MASK", "small-device,group-count")] };
 pub const NATIVE: Config = Config { name: "native", settings: &[("VULCL_COMPILER", "native")] };
+/// The defaults.
+pub const AUTO: Config = Config { name: "auto", settings: &[("VULCL_COMPILER", "auto")] };
 
 pub const EVERYWHERE: &[Config] =
     &[ADDRESSES, DESCRIPTORS, STAGED_ADDRESSES, STAGED_DESCRIPTORS, SMALL_DEVICE, NATIVE];
