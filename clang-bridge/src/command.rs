@@ -15,10 +15,18 @@ const OLDEST: u32 = 16;
 pub fn clang() -> Result<PathBuf, String> {
     tools::chosen("VULCL_CLANG", &settings::get().clang).unwrap_or_else(|| {
         let names = VERSIONS.iter().map(|version| format!("clang-{version}")).chain(["clang".into()]);
-        names.filter_map(tools::on_path).next().ok_or_else(|| {
+        names.filter_map(tools::on_path).find(|path| !is_known_to_be_old(path)).ok_or_else(|| {
             format!("clang was not found: install clang {OLDEST} or later, or name one in VULCL_CLANG")
         })
     })
+}
+
+/// A plain `clang` is usually a link to a path that holds `llvm-14` or `clang-14`.
+fn is_known_to_be_old(path: &Path) -> bool {
+    let real = path.canonicalize().unwrap_or_default();
+    let version =
+        |part: &str| part.strip_prefix("llvm-").or(part.strip_prefix("clang-"))?.parse::<u32>().ok();
+    real.iter().filter_map(|part| version(part.to_str()?)).any(|version| version < OLDEST)
 }
 
 /// Clang signs its output, so asking for its version takes no process.
@@ -133,10 +141,10 @@ pub fn front_end(
 /// The macros that clang leaves to the driver, and then the user's.
 pub fn preamble(options: &Options, target: &Target) -> Vec<u8> {
     let language = &target.language;
-    let features = language
-        .features
-        .iter()
-        .filter(|name| options.standard == Standard::Cl30 || name.contains("dot_product"));
+    // Extensions bring their features to the earlier languages too.
+    let of_extension = |name: &str| name.contains("dot_product") || name.starts_with("__opencl_c_ext_");
+    let features =
+        language.features.iter().filter(|name| options.standard == Standard::Cl30 || of_extension(name));
     let mut lines = vec!["#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ 300".to_string()];
     lines.extend(
         language.extensions.iter().chain(features).map(|name| format!("#undef {name}\n#define {name} 1")),

@@ -24,7 +24,7 @@ pub fn missing_feature(target: &Target) -> Option<&'static str> {
 
 pub fn abilities(target: &Target) -> Abilities {
     let sub_groups = target.sub_groups.filter(|sub_groups| sub_groups.extended_types && sub_groups.shuffle);
-    let offers: [(bool, &[&str]); 8] = [
+    let offers: [(bool, &[&str]); 9] = [
         (
             true,
             &[
@@ -33,6 +33,7 @@ pub fn abilities(target: &Target) -> Abilities {
                 "cl_khr_global_int32_extended_atomics",
                 "cl_khr_local_int32_base_atomics",
                 "cl_khr_local_int32_extended_atomics",
+                "cl_ext_float_atomics",
                 "cl_khr_3d_image_writes",
                 "cl_khr_depth_images",
                 "cl_khr_expect_assume",
@@ -44,6 +45,10 @@ pub fn abilities(target: &Target) -> Abilities {
                 "__opencl_c_int64",
                 "__opencl_c_atomic_order_acq_rel",
                 "__opencl_c_atomic_scope_device",
+                "__opencl_c_ext_fp32_global_atomic_add",
+                "__opencl_c_ext_fp32_local_atomic_add",
+                "__opencl_c_ext_fp32_global_atomic_min_max",
+                "__opencl_c_ext_fp32_local_atomic_min_max",
                 "__opencl_c_generic_address_space",
                 "__opencl_c_program_scope_global_variables",
             ],
@@ -58,8 +63,28 @@ pub fn abilities(target: &Target) -> Abilities {
                 "__opencl_c_integer_dot_product_input_4x8bit_packed",
             ],
         ),
-        (target.float16.is_some(), &["cl_khr_fp16"]),
+        (
+            target.float16.is_some(),
+            &[
+                "cl_khr_fp16",
+                "__opencl_c_ext_fp16_global_atomic_load_store",
+                "__opencl_c_ext_fp16_local_atomic_load_store",
+                "__opencl_c_ext_fp16_global_atomic_add",
+                "__opencl_c_ext_fp16_local_atomic_add",
+                "__opencl_c_ext_fp16_global_atomic_min_max",
+                "__opencl_c_ext_fp16_local_atomic_min_max",
+            ],
+        ),
         (target.float64.is_some(), &["cl_khr_fp64", "__opencl_c_fp64"]),
+        (
+            target.float64.is_some() && target.int64_atomics,
+            &[
+                "__opencl_c_ext_fp64_global_atomic_add",
+                "__opencl_c_ext_fp64_local_atomic_add",
+                "__opencl_c_ext_fp64_global_atomic_min_max",
+                "__opencl_c_ext_fp64_local_atomic_min_max",
+            ],
+        ),
         (
             sub_groups.is_some(),
             &[

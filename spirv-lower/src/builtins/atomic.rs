@@ -3,7 +3,7 @@
 use spirv::Scope;
 
 use super::{Call, Context, Expansion, load_lanes, nothing, one, store_lanes};
-use crate::ir::{Builder, Fence, Glsl, Op, Space, Spv, Type, Value};
+use crate::ir::{Builder, Fence, Op, Space, Spv, Type, Value};
 
 #[derive(Clone, Copy)]
 pub struct Order {
@@ -59,35 +59,13 @@ pub fn atomic(
             );
         }
     };
-    let relaxed = |op, operands: &[Value]| {
-        let args: Vec<Value> = [pointer].into_iter().chain(operands.iter().map(|&x| b.bits_of(x))).collect();
-        b.emit(Op::Atomic(op, space), if op == Spv::AtomicStore { Type::Void } else { ty.as_int() }, &args)
-    };
+    let args: Vec<Value> = [pointer].into_iter().chain(operands.iter().map(|&x| b.bits_of(x))).collect();
     // Both fences stand on both sides of a sequentially consistent load or store.
     fence(order.release);
-    let old = match (float_update(op), operands) {
-        (Some(update), &[operand]) => {
-            let attempt = |state: &[Value]| {
-                let new = update(b, b.bitcast(state[0], ty), operand);
-                let seen = relaxed(Spv::AtomicCompareExchange, &[new, state[0]]);
-                vec![seen, b.ne(seen, state[0])]
-            };
-            b.repeat(&[relaxed(Spv::AtomicLoad, &[]), b.boolean(true)], |state| state[1], attempt)[0]
-        }
-        _ => relaxed(op, operands),
-    };
+    let old =
+        b.emit(Op::Atomic(op, space), if op == Spv::AtomicStore { Type::Void } else { ty.as_int() }, &args);
     fence(order.acquire);
     if op == Spv::AtomicStore { old } else { b.bitcast(old, ty) }
-}
-
-/// Few devices have these, so they are loops of compare-and-swap.
-fn float_update(op: Spv) -> Option<fn(&Builder, Value, Value) -> Value> {
-    match op {
-        Spv::AtomicFAddEXT => Some(|b, x, y| b.fadd(x, y)),
-        Spv::AtomicFMinEXT => Some(|b, x, y| b.glsl(Glsl::NMin, x, &[y])),
-        Spv::AtomicFMaxEXT => Some(|b, x, y| b.glsl(Glsl::NMax, x, &[y])),
-        _ => None,
-    }
 }
 
 pub(super) fn expand(_: &mut Context, b: &Builder, call: &Call) -> Expansion {
@@ -162,7 +140,9 @@ fn operation(b: &Builder, call: &Call, name: &str) -> Expansion {
             let op = match (name, call.result.is_float(), call.signed) {
                 ("add", true, _) => Spv::AtomicFAddEXT,
                 ("sub", true, _) => {
-                    operand = b.core(Spv::FNegate, call.result, &[operand]);
+                    // As in a subtraction, a NaN keeps its sign.
+                    let is_nan = b.core(Spv::IsNan, Type::Bool, &[operand]);
+                    operand = b.select(is_nan, operand, b.core(Spv::FNegate, call.result, &[operand]));
                     Spv::AtomicFAddEXT
                 }
                 ("min", true, _) => Spv::AtomicFMinEXT,

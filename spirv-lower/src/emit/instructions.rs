@@ -43,14 +43,16 @@ impl Emitter<'_> {
             }
             Op::Load(access) => {
                 let (pointer, ty) = (
-                    self.address(args[0], accessed, access.lanes),
+                    self.address(args[0], accessed, access.lanes, access.volatile),
                     self.w.vector(accessed, access.lanes.into()),
                 );
                 self.w.compute(Spv::Load, ty, &[pointer, access_flags(access), access.align])
             }
             Op::Store(access) => {
-                let (pointer, value) =
-                    (self.address(args[0], accessed, access.lanes), self.w.compose(accessed, &args[1..]));
+                let (pointer, value) = (
+                    self.address(args[0], accessed, access.lanes, access.volatile),
+                    self.w.compose(accessed, &args[1..]),
+                );
                 self.effect(Spv::Store, &[pointer, value, access_flags(access), access.align])
             }
             Op::LoadElement { array, lanes, volatile } => {
@@ -62,7 +64,7 @@ impl Emitter<'_> {
                 self.effect(Spv::Store, &[vec![pointer, value], volatility(volatile)].concat())
             }
             Op::Atomic(op, _) => {
-                let pointer = self.address(args[0], accessed, 1);
+                let pointer = self.address(args[0], accessed, 1, true);
                 self.atomic(op, accessed, pointer, Scope::Device, &args[1..])
             }
             Op::AtomicElement(op, array) => {
@@ -98,7 +100,7 @@ impl Emitter<'_> {
         self.w.compute(Spv::ExtInst, ty, &[&[self.glsl, op as u32], args].concat())
     }
 
-    fn address(&mut self, address: Id, ty: Type, lanes: u8) -> Id {
+    fn address(&mut self, address: Id, ty: Type, lanes: u8, coherent: bool) -> Id {
         match ty.bytes() {
             1 => self.w.need(Capability::StorageBuffer8BitAccess),
             2 => self.w.need(Capability::StorageBuffer16BitAccess),
@@ -106,13 +108,22 @@ impl Emitter<'_> {
         }
         let pointee = self.w.vector(ty, lanes.into());
         let pointer = self.w.pointer(StorageClass::PhysicalStorageBuffer, pointee);
-        self.w.compute(Spv::ConvertUToPtr, pointer, &[address])
+        if !coherent {
+            return self.w.compute(Spv::ConvertUToPtr, pointer, &[address]);
+        }
+        let (block, first) = (self.w.coherent_block(pointee), self.w.word(0));
+        let to_block = self.w.pointer(StorageClass::PhysicalStorageBuffer, block);
+        let block = self.w.compute(Spv::ConvertUToPtr, to_block, &[address]);
+        self.w.compute(Spv::AccessChain, pointer, &[block, first])
     }
 
     fn atomic(&mut self, op: Spv, ty: Type, pointer: Id, scope: Scope, operands: &[Id]) -> Id {
-        if ty == Type::I64 {
-            self.w.need(Capability::Int64Atomics);
-        }
+        self.w.capabilities.extend(match ty {
+            Type::I64 => Some(Capability::Int64Atomics),
+            Type::F32 => Some(Capability::AtomicFloat32AddEXT),
+            Type::F64 => Some(Capability::AtomicFloat64AddEXT),
+            _ => None,
+        });
         let (scope, relaxed, ty) = (self.w.word(scope as u32), self.w.word(0), self.w.scalar(ty));
         let semantics = &[relaxed; 2][..if op == Spv::AtomicCompareExchange { 2 } else { 1 }];
         let operands = [&[pointer, scope], semantics, operands].concat();

@@ -184,6 +184,10 @@ impl Emitter<'_> {
             (minor < 5, "SPV_KHR_physical_storage_buffer"),
             (minor < 5 && has(Capability::StorageBuffer8BitAccess), "SPV_KHR_8bit_storage"),
             (has(Capability::DotProduct), "SPV_KHR_integer_dot_product"),
+            (
+                has(Capability::AtomicFloat32AddEXT) || has(Capability::AtomicFloat64AddEXT),
+                "SPV_EXT_shader_atomic_float_add",
+            ),
             (minor < 4 && has_float_controls, "SPV_KHR_float_controls"),
             (
                 target.maximal_reconvergence && has(Capability::GroupNonUniform),

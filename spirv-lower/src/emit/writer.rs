@@ -110,6 +110,20 @@ impl Writer {
         self.type_of(Spv::TypePointer, &[class as u32, pointee])
     }
 
+    /// A struct of one member that no cache holds back. Only a member can be declared so: the `Volatile` operand
+    /// of a load or store does not make it coherent.
+    pub fn coherent_block(&mut self, member: Id) -> Id {
+        self.share(Spv::TypeStruct, &[member], |this| {
+            let block = this.new_type(Spv::TypeStruct, &[member]);
+            this.decorate(block, Decoration::Block, &[]);
+            this.annotations.put(Spv::MemberDecorate, &[block, 0, Decoration::Offset as u32, 0]);
+            for decoration in [Decoration::Coherent, Decoration::Volatile] {
+                this.annotations.put(Spv::MemberDecorate, &[block, 0, decoration as u32]);
+            }
+            block
+        })
+    }
+
     pub fn constant(&mut self, ty: Type, bits: u64) -> Id {
         let words = [self.scalar(ty), bits as u32, (bits >> 32) as u32];
         let (op, words) = match (ty, bits) {

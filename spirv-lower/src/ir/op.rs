@@ -37,7 +37,8 @@ pub enum Op {
     Load(Access),
     /// Takes a pointer and each lane.
     Store(Access),
-    /// A relaxed atomic. Takes a pointer and the operands of the SPIR-V instruction.
+    /// A relaxed atomic. Takes a pointer and the operands of the SPIR-V instruction. Until memory is lowered,
+    /// floats stand as their bits.
     Atomic(Spv, Space),
     /// These three take an index into one of `Function::arrays` in place of a pointer.
     LoadElement {

@@ -55,6 +55,15 @@ impl Type {
         Self::int_holding(self.bits())
     }
 
+    /// The float of the same size, for a type of 16 bits or more.
+    pub fn as_float(self) -> Self {
+        match self.bits() {
+            64 => Self::F64,
+            32 => Self::F32,
+            _ => Self::F16,
+        }
+    }
+
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }

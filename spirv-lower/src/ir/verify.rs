@@ -77,7 +77,7 @@ impl Function {
                     && lanes.iter().all(|lane| is_number(lane) && *lane == lanes[0]))
             }
             Op::Atomic(..) => {
-                matches!(self.accessed_type(inst), I32 | I64)
+                matches!(self.accessed_type(inst), Type::I16 | I32 | I64 | F32 | Type::F64)
                     && matches!(args, [I64, rest @ ..] if rest.iter().all(|&arg| arg == self.accessed_type(inst)))
             }
             Op::LoadElement { .. } | Op::StoreElement { .. } | Op::AtomicElement(..) => {

@@ -9,7 +9,9 @@ mod images;
 mod inline;
 mod memory;
 mod printf;
+mod products;
 mod promote;
+mod signs;
 mod simplify;
 
 use kernel_interface::{PrintfString, Target};
@@ -55,6 +57,8 @@ const PASSES: &[(&str, Pass)] = &[
     ("drop-dead-code", |_, job| simplify::run(&mut job.function)),
     ("place-globals", globals::run),
     ("coherence", coherence::run),
+    ("exact-signs", signs::run),
+    ("spread-products", products::run),
     ("lower-memory", memory::run),
     ("narrow-divisions", divisions::run),
     ("simplify", |_, job| simplify::run(&mut job.function)),

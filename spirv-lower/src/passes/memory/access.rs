@@ -1,10 +1,13 @@
 //! One load, store or atomic, in one address space.
 
+use kernel_interface::Target;
+
+use super::atomics::{self, field, updated};
 use crate::builtins::{load_lanes, store_lanes};
-use crate::ir::{Access, Array, Builder, Glsl, Inst, Op, Space, Spv, Type, Value};
+use crate::ir::{Access, Array, Builder, Inst, Op, Space, Spv, Type, Value};
 
 /// Vulkan needs each scalar aligned, so one that is not is moved in pieces.
-pub fn in_global(b: &Builder, inst: &Inst) -> Vec<Value> {
+pub fn in_global(b: &Builder, target: &Target, inst: &Inst) -> Vec<Value> {
     let (ty, pointer, space) = (b.function().accessed_type(inst), inst.args[0], Space::Global);
     let in_pieces = |access: Access| u64::from(access.align) < ty.bytes();
     let pieces = |access: Access| {
@@ -28,7 +31,7 @@ pub fn in_global(b: &Builder, inst: &Inst) -> Vec<Value> {
             b.emit_lanes(Op::Load(Access { space, ..access }), ty, access.lanes.into(), &inst.args)
         }
         Op::Store(access) => b.emit_lanes(Op::Store(Access { space, ..access }), inst.ty, 0, &inst.args),
-        Op::Atomic(op, _) => b.emit_lanes(Op::Atomic(op, space), inst.ty, result_count(inst), &inst.args),
+        Op::Atomic(op, _) => vec![atomics::in_global(b, target, op, ty, &inst.args); result_count(inst)],
         _ => Vec::new(),
     }
 }
@@ -131,7 +134,7 @@ impl InArray<'_, '_> {
                 self.store_element(index, &[value], access.volatile);
                 continue;
             }
-            let (others, placed) = self.field(value, bit);
+            let (others, placed) = field(b, value, bit, self.array.scalar.as_int());
             if self.array.space == Space::Local {
                 self.atomic_element(Spv::AtomicAnd, index, &[others]);
                 self.atomic_element(Spv::AtomicOr, index, &[placed]);
@@ -140,12 +143,6 @@ impl InArray<'_, '_> {
                 self.store_element(index, &[b.or(b.and(old, others), placed)], false);
             }
         }
-    }
-
-    /// The mask of the rest of an element, and `value` moved to `bit`.
-    fn field(&self, value: Value, bit: Value) -> (Value, Value) {
-        let (b, whole) = (self.b, self.array.scalar.as_int());
-        (b.not(b.shl(b.constant(whole, b.ty(value).mask()), bit)), b.shl(b.unsigned(value, whole), bit))
     }
 
     fn atomic(&self, op: Spv, ty: Type, operands: &[Value]) -> Value {
@@ -158,39 +155,7 @@ impl InArray<'_, '_> {
             return old;
         }
         let (index, bit) = self.locate(0, ty.bytes());
-        if ty == self.array.scalar {
-            return self.atomic_element(op, index, operands);
-        }
-        // Wider atomics share the array.
-        let half_of = |element| b.unsigned(b.shr(element, bit), ty);
-        let attempt = |state: &[Value]| {
-            let (others, placed) = self.field(updated(b, op, half_of(state[0]), operands), bit);
-            let seen = self.atomic_element(
-                Spv::AtomicCompareExchange,
-                index,
-                &[b.or(b.and(state[0], others), placed), state[0]],
-            );
-            vec![seen, b.ne(seen, state[0])]
-        };
-        let first = self.atomic_element(Spv::AtomicLoad, index, &[]);
-        half_of(b.repeat(&[first, b.boolean(true)], |state| state[1], attempt)[0])
-    }
-}
-
-/// What an atomic leaves in memory.
-fn updated(b: &Builder, op: Spv, old: Value, operands: &[Value]) -> Value {
-    match (op, operands) {
-        (Spv::AtomicCompareExchange, &[new, expected]) => b.select(b.eq(old, expected), new, old),
-        (Spv::AtomicIAdd, &[x]) => b.add(old, x),
-        (Spv::AtomicISub, &[x]) => b.sub(old, x),
-        (Spv::AtomicAnd, &[x]) => b.and(old, x),
-        (Spv::AtomicOr, &[x]) => b.or(old, x),
-        (Spv::AtomicXor, &[x]) => b.xor(old, x),
-        (Spv::AtomicSMin, &[x]) => b.glsl2(Glsl::SMin, old, x),
-        (Spv::AtomicSMax, &[x]) => b.glsl2(Glsl::SMax, old, x),
-        (Spv::AtomicUMin, &[x]) => b.glsl2(Glsl::UMin, old, x),
-        (Spv::AtomicUMax, &[x]) => b.glsl2(Glsl::UMax, old, x),
-        (_, &[new]) => new,
-        _ => old,
+        let cell = |op, operands: &[Value]| self.atomic_element(op, index, operands);
+        atomics::within(b, &cell, self.array.scalar, bit, (op, ty), operands)
     }
 }

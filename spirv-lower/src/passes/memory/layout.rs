@@ -1,7 +1,9 @@
 //! Gathers the variables of each class into one Vulkan array, and chooses its element from how it is used.
 
+use kernel_interface::Target;
 use rustc_hash::FxHashMap;
 
+use super::atomics::{is_on_floats, native_float};
 use super::provenance::{Class, Provenance};
 use crate::error::ensure;
 use crate::ir::{Array, Builder, Function, Input, Op, Size, Space, Type, Value};
@@ -22,10 +24,13 @@ struct Uses {
     widths: u64,
     stored_widths: u64,
     atomic_widths: u64,
+    /// Of the atomics: one is the device's own addition of floats; one needs an integer.
+    adds_floats: bool,
+    swaps_integers: bool,
 }
 
 impl Uses {
-    fn add(&mut self, op: Op, ty: Type, space: Space) {
+    fn add(&mut self, op: Op, ty: Type, space: Space, target: &Target) {
         let (align, lanes) = match op {
             Op::Load(access) | Op::Store(access) => (u64::from(access.align), access.lanes),
             _ => (ty.bytes(), 1),
@@ -37,7 +42,12 @@ impl Uses {
         self.widths |= width;
         match op {
             Op::Load(_) => {}
-            Op::Atomic(..) if space == Space::Local => self.atomic_widths |= width,
+            Op::Atomic(op, _) if space == Space::Local => {
+                let is_native = native_float(target, op, ty).is_some();
+                self.atomic_widths |= width.max(4);
+                self.adds_floats |= is_native && is_on_floats(op);
+                self.swaps_integers |= !is_native;
+            }
             _ => self.stored_widths |= width,
         }
     }
@@ -46,14 +56,18 @@ impl Uses {
     /// work-item may own the rest, so there the element is no wider than any store unless atomics need it.
     fn element(&self, space: Space) -> (Type, u8) {
         let (bytes, lanes) = match self.shape.flatten() {
+            _ if self.atomic_widths != 0 => (1 << self.atomic_widths.ilog2(), 1),
             Some(shape) => shape,
-            None if self.atomic_widths != 0 => (1 << self.atomic_widths.ilog2(), 1),
             None if self.widths.is_power_of_two() => (self.widths, 1),
             None if space == Space::Local => (1 << (self.stored_widths | 4).trailing_zeros(), 1),
             None => (1 << (self.widths | 1).ilog2().min(2), 1),
         };
-        let float = [Type::F32, Type::F64].into_iter().find(|ty| ty.bytes() == bytes && !self.any_integer);
-        (float.unwrap_or(Type::int_of_bytes(bytes)), lanes)
+        let is_whole =
+            self.atomic_widths == bytes && (self.stored_widths | bytes).trailing_zeros() == bytes.ilog2();
+        let is_float =
+            bytes >= 4 && (!self.any_integer || (self.adds_floats && !self.swaps_integers && is_whole));
+        let integer = Type::int_of_bytes(bytes);
+        (if is_float { integer.as_float() } else { integer }, lanes)
     }
 }
 
@@ -72,7 +86,7 @@ impl Array {
 }
 
 impl Layout {
-    pub fn new(function: &Function, provenance: &Provenance) -> Self {
+    pub fn new(function: &Function, provenance: &Provenance, target: &Target) -> Self {
         let mut layout = Self {
             arrays: Vec::new(),
             array_of: FxHashMap::default(),
@@ -102,7 +116,7 @@ impl Layout {
                 .flat_map(|space| provenance.spaces(inst.args[0], space))
             {
                 if let Some(array) = layout.array(provenance.class(inst.args[0]), space) {
-                    uses[array as usize].add(inst.op, function.accessed_type(inst), space);
+                    uses[array as usize].add(inst.op, function.accessed_type(inst), space, target);
                 }
             }
         }

@@ -5,10 +5,11 @@
 //! a 32-bit position, counted in elements where every step allows, and the pointer itself is then dead code.
 
 mod access;
+mod atomics;
 mod layout;
 mod provenance;
 
-use kernel_interface::ArgumentKind;
+use kernel_interface::{ArgumentKind, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Job, Shared};
@@ -28,14 +29,20 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     let allowed =
         shared.target.int64_atomics || !function.instructions().any(|(_, inst)| is_wide_atomic(inst));
     ensure!(allowed, Unsupported, "64-bit atomics on a device without them");
-    let mut layout = Layout::new(function, &provenance);
+    let mut layout = Layout::new(function, &provenance, shared.target);
     // A rewritten operand has no provenance of its own, so keep what each instruction had.
     let pointers =
         function.instructions().filter_map(|(value, inst)| Some((value, *inst.args.first()?))).collect();
     let known_values = function.value_count();
     let places = function.prepend(|b| layout.place_variables(b))?;
-    let mut lowering =
-        Lowering { provenance, layout, pointers, known_values, positions: FxHashMap::default() };
+    let mut lowering = Lowering {
+        target: shared.target,
+        provenance,
+        layout,
+        pointers,
+        known_values,
+        positions: FxHashMap::default(),
+    };
     lowering.add_positions(function, &places);
     function.rewrite(&function.graph(), |b, _, value, inst| Ok(lowering.lower(b, value, inst)))?;
     let mut replacements = Replacements::default();
@@ -83,7 +90,8 @@ fn note_global_accesses(job: &mut Job, provenance: &Provenance) {
     }
 }
 
-struct Lowering {
+struct Lowering<'a> {
+    target: &'a Target,
     provenance: Provenance,
     layout: Layout,
     /// Each instruction's first operand, as it was.
@@ -93,7 +101,7 @@ struct Lowering {
     positions: FxHashMap<Value, Value>,
 }
 
-impl Lowering {
+impl Lowering<'_> {
     /// The unit of a pointer that needs a position.
     fn unit(&self, pointer: Value) -> Option<u64> {
         let class = (pointer.index() < self.known_values).then(|| self.provenance.class(pointer))?;
@@ -161,7 +169,7 @@ impl Lowering {
             });
         }
         let access = |space| {
-            let Some(id) = self.layout.array(class, space) else { return in_global(b, inst) };
+            let Some(id) = self.layout.array(class, space) else { return in_global(b, self.target, inst) };
             let (position, unit) = match self.unit(original) {
                 Some(unit) => (self.positions.get(&original).copied().unwrap_or(b.word(0)), unit),
                 None => (b.unsigned(pointer, Type::I32), 1),
