@@ -16,7 +16,7 @@ pub struct Target {
     pub int64: bool,
     /// In buffers and in local memory.
     pub int64_atomics: bool,
-    /// `OpAtomicFAddEXT` on floats and on doubles, in buffers and in local memory.
+    /// Atomic loads, stores, exchanges and adds of floats and of doubles, in buffers and in local memory.
     #[serde(default)]
     pub float32_atomic_add: bool,
     #[serde(default)]

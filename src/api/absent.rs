@@ -1,9 +1,8 @@
 //! The answers that the specification sets for optional features that vulcl does not advertise.
 
-use super::Raw;
 use crate::error::Result;
-use crate::ffi::{Handle, Host, In, Kind};
-use crate::objects::{Context, Device, Memory};
+use crate::ffi::{Handle, In, Kind};
+use crate::objects::{Device, Memory};
 
 pub fn on<T: Kind>(object: Handle<T>) -> Result<()> {
     object.get()?;
@@ -21,12 +20,4 @@ pub fn pipe(_: Handle<Memory>) -> Result<()> {
 
 pub fn gl_context(_properties: In<isize>) -> Result<()> {
     bail!(CL_INVALID_OPERATION, "the platform does not share with OpenGL")
-}
-
-pub fn svm_allocate(context: Handle<Context>, _flags: u64, _size: u64, _alignment: u32) -> Result<Raw> {
-    on(context).map(|()| std::ptr::null_mut())
-}
-
-pub fn svm_free(context: Handle<Context>, _: Host) -> Result<()> {
-    context.get().map(drop)
 }

@@ -2,11 +2,13 @@
 
 use opencl_sys::*;
 
-use super::{Raw, memory_flags, required};
+use super::{Raw, memory_flags, property_pairs, required};
 use crate::error::Result;
 use crate::ffi::{Handle, Host, In};
 use crate::objects::{Context, Memory, Origin};
 use crate::schedule::Pitched;
+
+const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: u64 = 0x5000;
 
 pub fn create(context: Handle<Context>, flags: u64, size: u64, host: Host) -> Result<Raw> {
     make(context, &[], flags, size, host)
@@ -24,19 +26,58 @@ pub fn create_with_properties(
 
 fn make(context: Handle<Context>, properties: &[u64], flags: u64, size: u64, host: Host) -> Result<Raw> {
     let context = context.get()?;
-    memory_flags::check_no_properties(properties)?;
+    let is_addressed = wants_address(context, properties)?;
     memory_flags::check(flags)?;
-    let most = context.capabilities().map(|device| device.max_buffer_bytes).min().unwrap_or(0);
-    ensure!(
-        (1..=most).contains(&size),
-        CL_INVALID_BUFFER_SIZE,
-        "size is {size}, but a buffer holds from 1 to {most} bytes"
-    );
+    check_size(size, context.max_buffer_bytes())?;
     let initial = memory_flags::takes_host_pointer(flags, host)?
         .then(|| host.place(Pitched::packed(0, [size, 1, 1])))
         .transpose()?;
     let flags = if flags == 0 { CL_MEM_READ_WRITE } else { flags };
-    Ok(Memory::create(context, flags, properties, size, None, Origin::Fresh(initial))?.retain())
+    let used = initial.filter(|_| flags & CL_MEM_USE_HOST_PTR != 0);
+    let origin = match used.and_then(|used| Some((context.addresses.find_svm(host.address())?, used))) {
+        Some((shared, used)) => check_size(size, shared.room()).map(|()| Origin::Svm(shared, used))?,
+        None if is_addressed => Origin::Addressed(initial),
+        None => Origin::Fresh(initial),
+    };
+    Ok(Memory::create(context, flags, properties, size, None, origin)?.retain())
+}
+
+pub(super) fn check_size(size: u64, most: u64) -> Result<()> {
+    ensure!(
+        (1..=most).contains(&size),
+        CL_INVALID_BUFFER_SIZE,
+        "size is {size}, but must be from 1 to {most}"
+    );
+    Ok(())
+}
+
+pub(super) fn check_device_addresses(context: &Context) -> Result<()> {
+    ensure!(
+        context.has("cl_ext_buffer_device_address"),
+        CL_INVALID_OPERATION,
+        "no device of the context has cl_ext_buffer_device_address"
+    );
+    Ok(())
+}
+
+/// The one property that a buffer can have.
+pub(super) fn wants_address(context: &Context, properties: &[u64]) -> Result<bool> {
+    let pairs =
+        property_pairs(properties, |name| error!(CL_INVALID_PROPERTY, "property {name:#x} is given twice"))?;
+    for &[name, value] in pairs {
+        ensure!(
+            name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT,
+            CL_INVALID_PROPERTY,
+            "memory property {name:#x} is not supported"
+        );
+        ensure!(
+            value <= 1,
+            CL_INVALID_PROPERTY,
+            "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT is {value}, not a cl_bool"
+        );
+        check_device_addresses(context)?;
+    }
+    Ok(pairs.iter().any(|&[_, value]| value == 1))
 }
 
 pub fn create_part(buffer: Handle<Memory>, flags: u64, kind: u32, region: In<[usize; 2]>) -> Result<Raw> {

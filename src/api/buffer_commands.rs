@@ -3,12 +3,12 @@
 use opencl_sys::*;
 
 use super::buffer::check_range;
-use super::enqueue::Enqueue;
+use super::enqueue::{Enqueue, Sink};
 use super::{Raw, memory, memory_flags, required};
 use crate::error::Result;
 use crate::ffi::{Handle, Host, In, Synchronization};
 use crate::objects::{Memory, Part, Queue, transfer};
-use crate::schedule::{Command, Pitched};
+use crate::schedule::Pitched;
 
 pub(super) fn range<'a>(
     enqueue: &Enqueue,
@@ -21,14 +21,18 @@ pub(super) fn range<'a>(
     Ok(Part::range(buffer, offset, size))
 }
 
-/// Since OpenCL 2.1 an empty range is no error: the command only waits its turn.
-fn submit(
-    enqueue: &Enqueue,
-    command_type: u32,
-    size: u64,
-    command: impl FnOnce() -> Result<Command>,
-) -> Result<()> {
-    enqueue.submit(command_type, &mut if size == 0 { Command::default() } else { command()? })
+pub(super) fn fill_pattern(pattern: In<u8>, pattern_size: usize, start: u64, size: u64) -> Result<Vec<u8>> {
+    ensure!(
+        pattern_size.is_power_of_two() && pattern_size <= 128,
+        CL_INVALID_VALUE,
+        "pattern_size {pattern_size} is not a power of two up to 128"
+    );
+    ensure!(
+        (start | size).is_multiple_of(pattern_size as u64),
+        CL_INVALID_VALUE,
+        "the start and the size must be multiples of pattern_size {pattern_size}"
+    );
+    Ok(required(pattern.slice(pattern_size), "pattern")?.to_vec())
 }
 
 pub fn read(
@@ -44,7 +48,7 @@ pub fn read(
     let part = range(&enqueue, &buffer, offset, size)?;
     let host = host.place(Pitched::packed(0, part.extent))?;
     memory_flags::check_host_reads(part.memory)?;
-    submit(&enqueue, CL_COMMAND_READ_BUFFER, size, || transfer::read(enqueue.queue, part, host))
+    enqueue.submit_unless_empty(CL_COMMAND_READ_BUFFER, size, || transfer::read(enqueue.queue, part, host))
 }
 
 pub fn write(
@@ -60,49 +64,39 @@ pub fn write(
     let part = range(&enqueue, &buffer, offset, size)?;
     let host = host.place(Pitched::packed(0, part.extent))?;
     memory_flags::check_host_writes(part.memory)?;
-    submit(&enqueue, CL_COMMAND_WRITE_BUFFER, size, || transfer::write(enqueue.queue, part, host))
+    enqueue.submit_unless_empty(CL_COMMAND_WRITE_BUFFER, size, || transfer::write(enqueue.queue, part, host))
 }
 
-pub fn copy(
-    queue: Handle<Queue>,
+pub fn copy<S: Sink>(
+    sink: S,
     from: Handle<Memory>,
     to: Handle<Memory>,
     source: u64,
     target: u64,
     size: u64,
-    events: Synchronization,
+    ending: S::Ending,
 ) -> Result<()> {
-    let enqueue = Enqueue::new(&queue, events)?;
+    let enqueue = sink.open(ending)?;
     let (from, to) = (range(&enqueue, &from, source, size)?, range(&enqueue, &to, target, size)?);
     let overlaps = from.memory.shares_contents_with(to.memory)
         && from.root_layout().offset.abs_diff(to.root_layout().offset) < size;
     ensure!(!overlaps, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-    submit(&enqueue, CL_COMMAND_COPY_BUFFER, size, || transfer::copy(enqueue.queue, from, to))
+    enqueue.submit_unless_empty(CL_COMMAND_COPY_BUFFER, size, || transfer::copy(enqueue.queue, from, to))
 }
 
-pub fn fill(
-    queue: Handle<Queue>,
+pub fn fill<S: Sink>(
+    sink: S,
     buffer: Handle<Memory>,
     pattern: In<u8>,
     pattern_size: usize,
     offset: u64,
     size: u64,
-    events: Synchronization,
+    ending: S::Ending,
 ) -> Result<()> {
-    let enqueue = Enqueue::new(&queue, events)?;
+    let enqueue = sink.open(ending)?;
     let part = range(&enqueue, &buffer, offset, size)?;
-    ensure!(
-        pattern_size.is_power_of_two() && pattern_size <= 128,
-        CL_INVALID_VALUE,
-        "pattern_size {pattern_size} is not a power of two up to 128"
-    );
-    ensure!(
-        (offset | size).is_multiple_of(pattern_size as u64),
-        CL_INVALID_VALUE,
-        "offset and size must be multiples of pattern_size {pattern_size}"
-    );
-    let pattern = required(pattern.slice(pattern_size), "pattern")?;
-    submit(&enqueue, CL_COMMAND_FILL_BUFFER, size, || transfer::fill(enqueue.queue, part, pattern.to_vec()))
+    let pattern = fill_pattern(pattern, pattern_size, offset, size)?;
+    enqueue.submit_unless_empty(CL_COMMAND_FILL_BUFFER, size, || transfer::fill(enqueue.queue, part, pattern))
 }
 
 pub fn map(

@@ -3,12 +3,16 @@
 use kernel_interface::PRINTF_BUFFER_BYTES;
 use opencl_sys::*;
 
-use super::{platform, unknown_query};
+use super::{mutable_dispatch, platform, unknown_query};
 use crate::error::Result;
 use crate::ffi::{Handle, Info};
 use crate::objects::{Capabilities, Device, ImageLimits, Platform, Queue, version};
 
 const CL_DEVICE_DOUBLE_FP_CONFIG: u32 = 0x1032;
+const CL_DEVICE_MAX_INDIRECT_GROUP_COUNT_VULCL: u32 = 0x5643_0001;
+const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: u32 = 0x4231;
+const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: u32 = 0x4232;
+const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: u32 = 0x4233;
 const NULL: *mut std::ffi::c_void = std::ptr::null_mut();
 
 pub fn info(device: Handle<Device>, name: u32) -> Result<Info> {
@@ -65,7 +69,15 @@ fn execution(device: &Device, name: u32) -> Option<Info> {
         }
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => can.has("cl_khr_subgroups").into(),
         CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL.into(),
-        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Queue::FLAGS.into(),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+            Queue::FLAGS.into()
+        }
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => 0u64.into(),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => (CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+            | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR)
+            .into(),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => mutable_dispatch::UPDATABLE_FIELDS.into(),
+        CL_DEVICE_MAX_INDIRECT_GROUP_COUNT_VULCL => Info::list(&can.max_group_count),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => {
             Info::size((device.adapter.limits().timestamp_period.ceil() as u64).max(1))
         }
@@ -98,6 +110,7 @@ fn memory(device: &Device, name: u32) -> Option<Info> {
         CL_DEVICE_LOCAL_MEM_TYPE => if device.adapter.is_cpu() { CL_GLOBAL } else { CL_LOCAL }.into(),
         CL_DEVICE_LOCAL_MEM_SIZE => can.local_bytes.into(),
         CL_DEVICE_HOST_UNIFIED_MEMORY => device.adapter.is_unified().into(),
+        CL_DEVICE_SVM_CAPABILITIES => device.svm_capabilities().into(),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => false.into(),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             Info::size(if has_variables { 1u32 << 20 } else { 0 })
@@ -194,6 +207,9 @@ fn arithmetic(device: &Device, name: u32) -> Option<Info> {
             if has_doubles { least | directed | CL_FP_FMA | denormals } else { 0 }.into()
         }
         CL_DEVICE_HALF_FP_CONFIG => if has_halves { least } else { 0 }.into(),
+        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => float_atomics(can, 16)?,
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => float_atomics(can, 32)?,
+        CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => float_atomics(can, 64)?,
         // Vulkan's compilers vectorise across work-items.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_INT
@@ -240,7 +256,17 @@ fn arithmetic(device: &Device, name: u32) -> Option<Info> {
     })
 }
 
-/// Sub-devices, built-in kernels, pipes, shared virtual memory and enqueueing from the device.
+fn float_atomics(can: &Capabilities, bits: u32) -> Option<Info> {
+    // Loads and stores of floats and doubles are core, and so have no feature of their own.
+    let operations = [if bits == 16 { "load_store" } else { "add" }, "add", "min_max"];
+    let of_space = |space| {
+        let has = |operation| can.has(&format!("__opencl_c_ext_fp{bits}_{space}_atomic_{operation}"));
+        (0..).zip(operations).map(|(bit, operation)| u64::from(has(operation)) << bit).sum::<u64>()
+    };
+    can.has("cl_ext_float_atomics").then(|| (of_space("global") | of_space("local") << 16).into())
+}
+
+/// Sub-devices, built-in kernels, pipes and enqueueing from the device.
 fn unadvertised(_: &Device, name: u32) -> Option<Info> {
     Some(match name {
         CL_DEVICE_PARENT_DEVICE => NULL.into(),
@@ -248,7 +274,6 @@ fn unadvertised(_: &Device, name: u32) -> Option<Info> {
         CL_DEVICE_BUILT_IN_KERNELS => "".into(),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info::named_versions([]),
         CL_DEVICE_PARTITION_AFFINITY_DOMAIN
-        | CL_DEVICE_SVM_CAPABILITIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => 0u64.into(),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES

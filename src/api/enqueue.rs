@@ -1,4 +1,5 @@
-//! What every `clEnqueue*` call does with its queue, its wait list and its event.
+//! What every `clEnqueue*` call does with its queue, its wait list and its event, and every `clCommand*` call with
+//! its command buffer.
 
 use std::sync::Arc;
 
@@ -7,11 +8,29 @@ use smallvec::SmallVec;
 use super::Raw;
 use crate::error::Result;
 use crate::ffi::{Handle, Object, Out, Synchronization};
-use crate::objects::{Context, Event, Memory, Queue};
+use crate::objects::{CommandBuffer, Context, Entry, Event, Memory, Queue};
 use crate::schedule::{Command, Completion, Order};
 
-pub(super) struct Enqueue<'a> {
+/// Where a command goes: to a queue, or into a command buffer.
+pub trait Sink {
+    /// The arguments that close the call.
+    type Ending;
+
+    fn open(&self, ending: Self::Ending) -> Result<Enqueue<'_>>;
+}
+
+impl Sink for Handle<Queue> {
+    type Ending = Synchronization;
+
+    fn open(&self, events: Synchronization) -> Result<Enqueue<'_>> {
+        Enqueue::new(self, events)
+    }
+}
+
+pub struct Enqueue<'a> {
     pub queue: &'a Object<Queue>,
+    /// Takes the command in place of the queue, and gives its sync point.
+    recording: Option<(&'a CommandBuffer, Out<u32>)>,
     waits: SmallVec<[Arc<Completion>; 2]>,
     event: Option<Out<Raw>>,
     pub order: Order,
@@ -19,14 +38,23 @@ pub(super) struct Enqueue<'a> {
 }
 
 impl<'a> Enqueue<'a> {
-    pub fn alone(queue: &'a Handle<Queue>) -> Result<Self> {
-        Ok(Self {
-            queue: queue.get()?,
+    fn on(queue: &'a Object<Queue>) -> Self {
+        Self {
+            queue,
+            recording: None,
             waits: SmallVec::new(),
             event: None,
             order: Order::default(),
             blocking: false,
-        })
+        }
+    }
+
+    pub fn alone(queue: &'a Handle<Queue>) -> Result<Self> {
+        queue.get().map(Self::on)
+    }
+
+    pub fn recording(buffer: &'a CommandBuffer, sync_point: Out<u32>) -> Self {
+        Self { recording: Some((buffer, sync_point)), ..Self::on(&buffer.queue) }
     }
 
     pub fn new(
@@ -84,7 +112,22 @@ impl<'a> Enqueue<'a> {
         Ok(buffer)
     }
 
+    /// Since OpenCL 2.1 an empty range is no error: the command only waits its turn.
+    pub fn submit_unless_empty(
+        &self,
+        command_type: u32,
+        size: u64,
+        command: impl FnOnce() -> Result<Command>,
+    ) -> Result<()> {
+        self.submit(command_type, &mut if size == 0 { Command::default() } else { command()? })
+    }
+
     pub fn submit(&self, command_type: u32, command: &mut Command) -> Result<()> {
+        if let Some((buffer, sync_point)) = self.recording {
+            return buffer
+                .record(Entry::of_command(std::mem::take(command)))
+                .map(|point| sync_point.set(point));
+        }
         let completion =
             self.queue.lane.enqueue(command, &self.waits, self.order, self.event.is_some(), self.blocking)?;
         if self.blocking {

@@ -149,7 +149,12 @@ fn make(
     let context = context.get()?;
     let limits = || context.capabilities().filter_map(|device| device.images);
     ensure!(limits().count() > 0, CL_INVALID_OPERATION, "no device of the context has images");
-    memory_flags::check_no_properties(properties)?;
+    ensure!(
+        properties.len() <= 1,
+        CL_INVALID_PROPERTY,
+        "image property {:#x} is not supported",
+        properties[0]
+    );
     // Programs pass this flag of the format query here too.
     memory_flags::check(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
     let (order, data_type) =
@@ -203,7 +208,7 @@ fn make(
         None => layout_of(&description, &format, takes_host || parent.is_some())?,
     };
     let extent = [size[0] * format.texel_bytes, size[1], size[2]];
-    let most = context.capabilities().map(|device| device.max_buffer_bytes).min().unwrap_or(0);
+    let most = context.max_buffer_bytes();
     ensure!(
         extent.iter().product::<u64>() <= most,
         CL_MEM_OBJECT_ALLOCATION_FAILURE,

@@ -3,7 +3,7 @@
 use kernel_interface::ImageShape;
 use opencl_sys::*;
 
-use super::enqueue::Enqueue;
+use super::enqueue::{Enqueue, Sink};
 use super::image_info::image_of;
 use super::rectangles::{Triple, pitched, region, triple};
 use super::{Raw, buffer_commands, memory, memory_flags, required};
@@ -84,16 +84,16 @@ pub fn write(
     enqueue.submit(CL_COMMAND_WRITE_IMAGE, &mut transfer::write(enqueue.queue, part, host)?)
 }
 
-pub fn copy(
-    queue: Handle<Queue>,
+pub fn copy<S: Sink>(
+    sink: S,
     from: Handle<Memory>,
     to: Handle<Memory>,
     source: Triple,
     target: Triple,
     sides: Triple,
-    events: Synchronization,
+    ending: S::Ending,
 ) -> Result<()> {
-    let enqueue = Enqueue::new(&queue, events)?;
+    let enqueue = sink.open(ending)?;
     let format =
         |image| image_of(enqueue.memory(image)?).map(|image| (image.format.order, image.format.data_type));
     ensure!(
@@ -129,45 +129,45 @@ fn matching<'a>(
     check_apart(&bytes, texels).map(|()| bytes)
 }
 
-pub fn copy_to_buffer(
-    queue: Handle<Queue>,
+pub fn copy_to_buffer<S: Sink>(
+    sink: S,
     image: Handle<Memory>,
     buffer: Handle<Memory>,
     origin: Triple,
     sides: Triple,
     offset: u64,
-    events: Synchronization,
+    ending: S::Ending,
 ) -> Result<()> {
-    let enqueue = Enqueue::new(&queue, events)?;
+    let enqueue = sink.open(ending)?;
     let from = part(&enqueue, &image, origin, sides)?;
     let to = matching(&enqueue, &buffer, offset, &from)?;
     enqueue.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, &mut transfer::copy(enqueue.queue, from, to)?)
 }
 
-pub fn copy_from_buffer(
-    queue: Handle<Queue>,
+pub fn copy_from_buffer<S: Sink>(
+    sink: S,
     buffer: Handle<Memory>,
     image: Handle<Memory>,
     offset: u64,
     origin: Triple,
     sides: Triple,
-    events: Synchronization,
+    ending: S::Ending,
 ) -> Result<()> {
-    let enqueue = Enqueue::new(&queue, events)?;
+    let enqueue = sink.open(ending)?;
     let to = part(&enqueue, &image, origin, sides)?;
     let from = matching(&enqueue, &buffer, offset, &to)?;
     enqueue.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, &mut transfer::copy(enqueue.queue, from, to)?)
 }
 
-pub fn fill(
-    queue: Handle<Queue>,
+pub fn fill<S: Sink>(
+    sink: S,
     image: Handle<Memory>,
     colour: In<u8>,
     origin: Triple,
     sides: Triple,
-    events: Synchronization,
+    ending: S::Ending,
 ) -> Result<()> {
-    let enqueue = Enqueue::new(&queue, events)?;
+    let enqueue = sink.open(ending)?;
     let part = part(&enqueue, &image, origin, sides)?;
     let format = image_of(part.memory)?.format;
     let colour = if format.order == CL_DEPTH {

@@ -6,10 +6,10 @@ use kernel_interface::{ArgumentKind, ImageAccess};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
-use super::{Raw, program, required};
+use super::{Raw, buffer, program, required};
 use crate::error::Result;
-use crate::ffi::{Handle, In, Kind, Object, Out};
-use crate::objects::{Kernel, Memory, Program, Sampler, Value};
+use crate::ffi::{Handle, Host, In, Kind, Object, Out};
+use crate::objects::{Arguments, Kernel, Memory, Program, Sampler, Value};
 
 pub fn create(program: Handle<Program>, name: In<u8>) -> Result<Raw> {
     Ok(Object::new(Kernel::new(program.get()?, required(name.text(), "kernel_name")?)?).retain())
@@ -39,7 +39,52 @@ pub fn clone(kernel: Handle<Kernel>) -> Result<Raw> {
 }
 
 pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u8>) -> Result<()> {
+    set(kernel, index, |kernel| argument(kernel, index, size, value))
+}
+
+pub fn set_svm_pointer(kernel: Handle<Kernel>, index: u32, pointer: Host) -> Result<()> {
+    set(kernel, index, |kernel| svm_argument(kernel, index, pointer.address()))
+}
+
+pub fn set_device_pointer(kernel: Handle<Kernel>, index: u32, address: u64) -> Result<()> {
+    set(kernel, index, |kernel| {
+        buffer::check_device_addresses(&kernel.program.context)?;
+        for_parameter(kernel, index, |kind| {
+            ensure!(
+                matches!(kind, ArgumentKind::Global { .. }),
+                CL_INVALID_ARG_INDEX,
+                "it is not a global pointer"
+            );
+            Ok(Value::Address(address))
+        })
+    })
+}
+
+fn set(kernel: Handle<Kernel>, index: u32, value: impl FnOnce(&Kernel) -> Result<Value>) -> Result<()> {
     let kernel = kernel.get()?;
+    let value = value(kernel)?;
+    kernel.arguments.lock().values[index as usize] = value;
+    Ok(())
+}
+
+pub(super) fn argument(kernel: &Kernel, index: u32, size: usize, value: In<u8>) -> Result<Value> {
+    for_parameter(kernel, index, |kind| argument_value(kernel, kind, size, value))
+}
+
+pub(super) fn svm_argument(kernel: &Kernel, index: u32, address: u64) -> Result<Value> {
+    check_svm(kernel)?;
+    for_parameter(kernel, index, |kind| {
+        let is_pointer = matches!(kind, ArgumentKind::Global { .. } | ArgumentKind::Constant);
+        ensure!(is_pointer, CL_INVALID_ARG_VALUE, "it is not a global or constant pointer");
+        Ok(Value::Address(address))
+    })
+}
+
+fn for_parameter(
+    kernel: &Kernel,
+    index: u32,
+    value: impl FnOnce(ArgumentKind) -> Result<Value>,
+) -> Result<Value> {
     let interface = kernel.interface();
     let Some(parameter) = interface.arguments.get(index as usize) else {
         bail!(
@@ -49,10 +94,56 @@ pub fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, value: In<u
             interface.arguments.len()
         );
     };
-    let value = argument_value(kernel, parameter.kind, size, value).map_err(|error| {
+    value(parameter.kind).map_err(|error| {
         error.about(format_args!("argument {index} ({}) of kernel {}", parameter.name, interface.name))
-    })?;
-    kernel.arguments.lock()[index as usize] = value;
+    })
+}
+
+fn check_svm(kernel: &Kernel) -> Result<()> {
+    let has_svm = kernel.program.context.svm_capabilities() != 0;
+    ensure!(has_svm, CL_INVALID_OPERATION, "no device of the context has shared virtual memory");
+    Ok(())
+}
+
+pub fn set_information(kernel: Handle<Kernel>, name: u32, size: usize, value: In<u8>) -> Result<()> {
+    let kernel = kernel.get()?;
+    apply_information(kernel, &mut kernel.arguments.lock(), name, size, value)
+}
+
+pub(super) fn apply_information(
+    kernel: &Kernel,
+    arguments: &mut Arguments,
+    name: u32,
+    size: usize,
+    value: In<u8>,
+) -> Result<()> {
+    let addresses = || {
+        ensure!(
+            size.is_multiple_of(8),
+            CL_INVALID_VALUE,
+            "param_value_size {size} is not a whole number of pointers"
+        );
+        if size == 0 {
+            Ok(Vec::new())
+        } else {
+            Ok(required(value.cast().slice(size / 8), "param_value")?.to_vec())
+        }
+    };
+    match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+            arguments.svm_pointers = check_svm(kernel).and_then(|()| addresses())?
+        }
+        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+            arguments.device_pointers =
+                buffer::check_device_addresses(&kernel.program.context).and_then(|()| addresses())?
+        }
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+            ensure!(size == 4, CL_INVALID_VALUE, "param_value_size {size} is not that of a cl_bool");
+            let is_wanted = required(value.cast::<u32>().read(), "param_value")? != 0;
+            ensure!(!is_wanted, CL_INVALID_OPERATION, "no device shares the host's own allocations");
+        }
+        _ => bail!(CL_INVALID_VALUE, "param_name {name:#x} is unknown"),
+    }
     Ok(())
 }
 

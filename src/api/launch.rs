@@ -2,19 +2,69 @@
 
 use opencl_sys::*;
 
+use super::buffer_commands;
 use super::enqueue::Enqueue;
 use crate::error::Result;
 use crate::ffi::{Handle, In, Out, Synchronization};
-use crate::objects::{Capabilities, Kernel, NdRange, Queue, Value};
+use crate::objects::{Capabilities, Groups, Kernel, Memory, NdRange, Queue, Value};
 use crate::schedule::Command;
 
 /// Three sizes from the `dimensions` that are given.
-fn padded(values: In<usize>, dimensions: u32, padding: u64) -> Option<[u64; 3]> {
+pub(super) fn padded(values: In<usize>, dimensions: u32, padding: u64) -> Option<[u64; 3]> {
     let values = values.slice(dimensions as usize)?;
     Some(std::array::from_fn(|axis| values.get(axis).map_or(padding, |&value| value as u64)))
 }
 
-pub(super) fn check_range(
+/// A range as the application gave it.
+pub(super) struct Request {
+    pub dimensions: u32,
+    pub offset: Option<[u64; 3]>,
+    pub global: [u64; 3],
+    pub local: Option<[u64; 3]>,
+    /// Takes the place of `global`.
+    pub groups: Option<Groups>,
+}
+
+impl Request {
+    pub fn direct(dimensions: u32, offset: In<usize>, global: In<usize>, local: In<usize>) -> Result<Self> {
+        check_dimensions(dimensions)?;
+        // Since OpenCL 2.1 a missing or empty range is no work.
+        let global = padded(global, dimensions, 1).unwrap_or_default();
+        let (offset, local) = (padded(offset, dimensions, 0), padded(local, dimensions, 1));
+        Ok(Self { dimensions, offset, global, local, groups: None })
+    }
+
+    pub fn indirect(
+        enqueue: &Enqueue,
+        dimensions: u32,
+        counts: Handle<Memory>,
+        offset: u64,
+        local: In<usize>,
+    ) -> Result<Self> {
+        check_dimensions(dimensions)?;
+        let buffer = buffer_commands::range(enqueue, &counts, offset, 4 * u64::from(dimensions))?.memory;
+        ensure!(
+            (buffer.start | offset).is_multiple_of(4),
+            CL_INVALID_VALUE,
+            "the counts at offset {offset} are not aligned to 4 bytes"
+        );
+        let (local, groups) = (padded(local, dimensions, 1), Some(Groups { buffer: buffer.share(), offset }));
+        Ok(Self { dimensions, offset: None, global: [0; 3], local, groups })
+    }
+
+    pub fn check(&self, interface: &kernel_interface::Kernel, device: &Capabilities) -> Result<NdRange> {
+        let global = if self.groups.is_some() {
+            let one_group = self.local.or(interface.required_local_size.map(|size| size.map(u64::from)));
+            one_group
+                .ok_or_else(|| error!(CL_INVALID_WORK_GROUP_SIZE, "an indirect launch needs a local size"))?
+        } else {
+            self.global
+        };
+        check_range(interface, device, self.dimensions, self.offset, global, self.local)
+    }
+}
+
+fn check_range(
     interface: &kernel_interface::Kernel,
     device: &Capabilities,
     dimensions: u32,
@@ -61,13 +111,13 @@ pub(super) fn check_range(
         "a group of {items} is past the device's {}",
         device.max_group_size
     );
-    let divides = || (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
+    let range = NdRange { dimensions, offset, global, local };
     ensure!(
-        !interface.uniform_groups_only || divides(),
+        !interface.uniform_groups_only || range.is_uniform(),
         CL_INVALID_WORK_GROUP_SIZE,
         "the local size {local:?} does not divide {global:?}, and kernel {name} needs uniform groups"
     );
-    Ok(NdRange { dimensions, offset, global, local })
+    Ok(range)
 }
 
 fn check_dimensions(dimensions: u32) -> Result<()> {
@@ -85,50 +135,35 @@ pub fn range(
     events: Synchronization,
 ) -> Result<()> {
     let (enqueue, kernel) = (Enqueue::new(&queue, events)?, kernel.get()?);
-    check_dimensions(dimensions)?;
-    // Since OpenCL 2.1 a missing or empty range is no work.
-    let global = padded(global, dimensions, 1).unwrap_or_default();
-    launch(
-        &enqueue,
-        CL_COMMAND_NDRANGE_KERNEL,
-        kernel,
-        dimensions,
-        padded(offset, dimensions, 0),
-        global,
-        padded(local, dimensions, 1),
-    )
+    launch(&enqueue, CL_COMMAND_NDRANGE_KERNEL, kernel, &Request::direct(dimensions, offset, global, local)?)
+}
+
+pub fn indirect(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dimensions: u32,
+    counts: Handle<Memory>,
+    offset: u64,
+    local: In<usize>,
+    events: Synchronization,
+) -> Result<()> {
+    let (enqueue, kernel) = (Enqueue::new(&queue, events)?, kernel.get()?);
+    let request = Request::indirect(&enqueue, dimensions, counts, offset, local)?;
+    launch(&enqueue, CL_COMMAND_NDRANGE_KERNEL, kernel, &request)
 }
 
 pub fn task(queue: Handle<Queue>, kernel: Handle<Kernel>, events: Synchronization) -> Result<()> {
-    launch(&Enqueue::new(&queue, events)?, CL_COMMAND_TASK, kernel.get()?, 1, None, [1; 3], Some([1; 3]))
+    let request = Request { dimensions: 1, offset: None, global: [1; 3], local: Some([1; 3]), groups: None };
+    launch(&Enqueue::new(&queue, events)?, CL_COMMAND_TASK, kernel.get()?, &request)
 }
 
-fn launch(
-    enqueue: &Enqueue,
-    command_type: u32,
-    kernel: &Kernel,
-    dimensions: u32,
-    offset: Option<[u64; 3]>,
-    global: [u64; 3],
-    local: Option<[u64; 3]>,
-) -> Result<()> {
-    let (queue, device) = (enqueue.queue, enqueue.queue.capabilities());
+fn launch(enqueue: &Enqueue, command_type: u32, kernel: &Kernel, request: &Request) -> Result<()> {
+    let queue = enqueue.queue;
     enqueue.check_context(&kernel.program.context, "the kernel")?;
     let code = kernel.code(queue.device)?;
-    let range = check_range(code.interface(), device, dimensions, offset, global, local)?;
+    let range = request.check(code.interface(), queue.capabilities())?;
     let mut command = Command::default();
-    {
-        let arguments = kernel.arguments.lock();
-        let local_bytes = code.local_bytes(&arguments);
-        ensure!(
-            local_bytes <= device.local_bytes,
-            CL_OUT_OF_RESOURCES,
-            "kernel {} needs {local_bytes} bytes of local memory, and the device has {}",
-            code.interface().name,
-            device.local_bytes
-        );
-        code.launch(&mut command, queue, &arguments, &range)?;
-    }
+    code.launch(&mut command, queue, &kernel.arguments.lock(), &range, request.groups.as_ref())?;
     enqueue.submit(command_type, &mut command)
 }
 
@@ -144,7 +179,7 @@ pub fn suggest_local_size(
     enqueue.check_context(&kernel.program.context, "the kernel")?;
     let interface = kernel.code(enqueue.queue.device)?.interface();
     ensure!(
-        !kernel.arguments.lock().iter().any(|value| matches!(value, Value::Unset)),
+        !kernel.arguments.lock().values.iter().any(|value| matches!(value, Value::Unset)),
         CL_INVALID_KERNEL_ARGS,
         "not all of the kernel's arguments are set"
     );

@@ -3,10 +3,10 @@
 use opencl_sys::*;
 
 use super::enqueue::Enqueue;
-use super::{ObjectCallback, Raw, memory_flags, required, unknown_query};
+use super::{ObjectCallback, Raw, buffer, memory_flags, required, unknown_query};
 use crate::error::Result;
 use crate::ffi::{Handle, Host, In, Info, Synchronization, UserData};
-use crate::objects::{Memory, Part, Queue};
+use crate::objects::{Backing, Memory, Part, Queue};
 use crate::schedule::{Command, Pitched};
 
 pub fn info(memory: Handle<Memory>, name: u32) -> Result<Info> {
@@ -22,8 +22,16 @@ pub fn info(memory: Handle<Memory>, name: u32) -> Result<Info> {
         CL_MEM_ASSOCIATED_MEMOBJECT => {
             memory.parent.as_ref().map_or(std::ptr::null_mut(), |parent| parent.handle()).into()
         }
-        CL_MEM_OFFSET => Info::size(if memory.image.is_none() { memory.start } else { 0 }),
-        CL_MEM_USES_SVM_POINTER => false.into(),
+        CL_MEM_OFFSET => Info::size(if memory.image.is_none() { memory.origin() } else { 0 }),
+        CL_MEM_USES_SVM_POINTER => (memory.image.is_none() && memory.root().backing == Backing::Svm).into(),
+        CL_MEM_DEVICE_ADDRESS_EXT => {
+            ensure!(
+                memory.image.is_none() && buffer::wants_address(&memory.context, &memory.root().properties)?,
+                CL_INVALID_OPERATION,
+                "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"
+            );
+            Info::list(&memory.device_addresses()?)
+        }
         CL_MEM_PROPERTIES => Info::list(&memory.properties),
         _ => return Err(unknown_query(name)),
     })
@@ -63,6 +71,16 @@ pub fn unmap(
     submitted.inspect_err(|_| memory.mappings.add(mapping))
 }
 
+/// The host keeps no copy, and undefined contents need no moving.
+pub(super) fn migration_moves_data(flags: u64) -> Result<bool> {
+    ensure!(
+        flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) == 0,
+        CL_INVALID_VALUE,
+        "flags {flags:#x} have unknown bits"
+    );
+    Ok(flags == 0)
+}
+
 pub fn migrate(
     queue: Handle<Queue>,
     count: u32,
@@ -76,14 +94,9 @@ pub fn migrate(
         .iter()
         .map(|object| enqueue.memory(object))
         .collect::<Result<Vec<_>>>()?;
-    ensure!(
-        flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) == 0,
-        CL_INVALID_VALUE,
-        "flags {flags:#x} have unknown bits"
-    );
+    let moves = migration_moves_data(flags)?;
     let mut command = Command::default();
-    // The host keeps no copy, and undefined contents need no moving.
-    for object in objects.into_iter().filter(|_| flags == 0) {
+    for object in objects.into_iter().filter(|_| moves) {
         Part::whole(object).place(&mut command, enqueue.queue.device, false)?;
     }
     enqueue.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, &mut command)

@@ -34,16 +34,6 @@ pub(super) fn takes_host_pointer(flags: u64, host: Host) -> Result<bool> {
     Ok(takes)
 }
 
-pub(super) fn check_no_properties(properties: &[u64]) -> Result<()> {
-    ensure!(
-        properties.len() <= 1,
-        CL_INVALID_PROPERTY,
-        "memory property {:#x} is not supported",
-        properties[0]
-    );
-    Ok(())
-}
-
 /// The flags of an object inside `parent`: it may narrow the parent's access, and inherits what it leaves out.
 pub(super) fn inherit(flags: u64, parent: &Memory) -> Result<u64> {
     check(flags)?;
@@ -86,9 +76,14 @@ pub(super) fn check_host_writes(memory: &Memory) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn check_map(flags: u64, memory: &Memory) -> Result<()> {
+pub(super) fn check_map_flags(flags: u64) -> Result<()> {
     let is_valid = flags == CL_MAP_WRITE_INVALIDATE_REGION || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
     ensure!(is_valid, CL_INVALID_VALUE, "map_flags {flags:#x} are not valid");
+    Ok(())
+}
+
+pub(super) fn check_map(flags: u64, memory: &Memory) -> Result<()> {
+    check_map_flags(flags)?;
     if flags & CL_MAP_READ != 0 {
         check_host_reads(memory)?;
     }

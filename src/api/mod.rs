@@ -7,6 +7,7 @@ pub mod absent;
 pub mod buffer;
 pub mod buffer_commands;
 pub mod build;
+pub mod command_buffer;
 pub mod context;
 pub mod device;
 pub mod device_info;
@@ -20,11 +21,13 @@ pub mod kernel_info;
 pub mod launch;
 pub mod memory;
 mod memory_flags;
+pub mod mutable_dispatch;
 pub mod platform;
 pub mod program;
 pub mod queue;
 pub mod rectangles;
 pub mod sampler;
+pub mod svm;
 
 use std::ffi::c_void;
 

@@ -3,7 +3,7 @@
 use opencl_sys::*;
 
 use super::buffer::check_range;
-use super::enqueue::Enqueue;
+use super::enqueue::{Enqueue, Sink};
 use super::{memory_flags, required};
 use crate::error::Result;
 use crate::ffi::{Handle, Host, In, Synchronization};
@@ -114,8 +114,8 @@ pub fn write(
     enqueue.submit(CL_COMMAND_WRITE_BUFFER_RECT, &mut transfer::write(enqueue.queue, part, host)?)
 }
 
-pub fn copy(
-    queue: Handle<Queue>,
+pub fn copy<S: Sink>(
+    sink: S,
     from: Handle<Memory>,
     to: Handle<Memory>,
     source: Triple,
@@ -125,9 +125,9 @@ pub fn copy(
     source_slice: u64,
     target_row: u64,
     target_slice: u64,
-    events: Synchronization,
+    ending: S::Ending,
 ) -> Result<()> {
-    let enqueue = Enqueue::new(&queue, events)?;
+    let enqueue = sink.open(ending)?;
     let from = part(&enqueue, &from, source, sides, source_row, source_slice)?;
     let to = part(&enqueue, &to, target, sides, target_row, target_slice)?;
     let (a, b) = (from.root_layout(), to.root_layout());

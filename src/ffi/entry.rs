@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Handle, In, Out};
 use crate::error::{Error, Result};
-use crate::objects::{self, Event};
+use crate::objects::{self, CommandBuffer, Event, Queue};
 use crate::process;
 
 /// The wait list and the event that close every `clEnqueue*` call.
@@ -14,6 +14,22 @@ pub struct Synchronization {
     pub count: u32,
     pub waits: In<Handle<Event>>,
     pub event: Out<*mut c_void>,
+}
+
+/// The three arguments that open every `clCommand*` call.
+pub struct Recording {
+    pub buffer: Handle<CommandBuffer>,
+    pub queue: Handle<Queue>,
+    pub properties: In<u64>,
+}
+
+/// The four that close it.
+#[derive(Clone, Copy)]
+pub struct SyncPoints {
+    pub count: u32,
+    pub waits: In<u32>,
+    pub point: Out<u32>,
+    pub handle: Out<*mut c_void>,
 }
 
 /// A call's first argument, which may lead to a context that wants to hear of errors.
@@ -131,6 +147,13 @@ macro_rules! entry {
     (enqueue $name:ident($($arg:ident: $type:ty),*) $body:path) => {
         entry!(@define $name($($arg: $type,)* count: u32, waits: *const cl_event, event: *mut cl_event) -> i32 {
             entry!(@guard $name[$($arg)*] $body($(FromC::from_c($arg),)* entry!(@events count waits event))).1
+        });
+    };
+    (record $name:ident($($arg:ident: $type:ty),*) $body:path) => {
+        entry!(@define $name(buffer: *mut c_void, queue: *mut c_void, properties: *const u64, $($arg: $type,)* count: u32, waits: *const u32, point: *mut u32, handle: *mut *mut c_void) -> i32 {
+            let recording = Recording { buffer: FromC::from_c(buffer), queue: FromC::from_c(queue), properties: FromC::from_c(properties) };
+            let points = SyncPoints { count, waits: FromC::from_c(waits), point: FromC::from_c(point), handle: FromC::from_c(handle) };
+            entry!(@guard $name[buffer] $body(recording, $(FromC::from_c($arg),)* points)).1
         });
     };
     (map $name:ident($($arg:ident: $type:ty),*) $body:path) => {

@@ -8,7 +8,7 @@ mod info;
 mod pointer;
 mod table;
 
-pub use entry::Synchronization;
+pub use entry::{Recording, SyncPoints, Synchronization};
 pub use handle::{Handle, Kind, Object, Shared};
 pub use info::Info;
 pub use pointer::{Callback, Host, In, Out, UserData};

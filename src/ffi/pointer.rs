@@ -82,6 +82,10 @@ impl In<u8> {
         (!self.is_null()).then(|| unsafe { CStr::from_ptr(self.0.cast::<c_char>()) }.to_bytes())
     }
 
+    pub fn address(self) -> u64 {
+        self.0 as u64
+    }
+
     pub fn cast<T>(self) -> In<T> {
         In(self.0.cast())
     }
@@ -216,5 +220,14 @@ impl Callback<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_v
     pub fn call(self, message: &CStr, data: UserData) {
         // SAFETY: see the type's comment.
         unsafe { (self.0)(message.as_ptr(), std::ptr::null(), 0, data.0 as *mut c_void) };
+    }
+}
+
+impl Callback<unsafe extern "C" fn(*mut c_void, u32, *mut *mut c_void, *mut c_void)> {
+    pub fn call(self, queue: *mut c_void, pointers: &mut [usize], data: UserData) {
+        // SAFETY: see the type's comment.
+        unsafe {
+            (self.0)(queue, pointers.len() as u32, pointers.as_mut_ptr().cast(), data.0 as *mut c_void)
+        };
     }
 }

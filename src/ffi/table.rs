@@ -5,9 +5,9 @@ use std::ffi::{c_char, c_void};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use super::{FromC, Handle, Out, Synchronization, entry};
+use super::{FromC, Handle, Out, Recording, SyncPoints, Synchronization, entry};
 use crate::api::*;
-use crate::objects::{Context, Event, Kernel, Memory, Platform, Program, Queue, Sampler};
+use crate::objects::{CommandBuffer, Context, Event, Kernel, Memory, Platform, Program, Queue, Sampler};
 
 type ObjectCallback = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>;
 type EventCallback = Option<unsafe extern "C" fn(cl_event, i32, *mut c_void)>;
@@ -90,11 +90,11 @@ entry_points! {
         create clCreateSubBuffer(buffer: Raw, flags: u64, kind: u32, region: *const c_void) => buffer::create_part;
         enqueue clEnqueueReadBuffer(queue: Raw, buffer: Raw, blocking: u32, offset: usize, size: usize, host: Raw) => buffer_commands::read;
         enqueue clEnqueueWriteBuffer(queue: Raw, buffer: Raw, blocking: u32, offset: usize, size: usize, host: *const c_void) => buffer_commands::write;
-        enqueue clEnqueueCopyBuffer(queue: Raw, from: Raw, to: Raw, source: usize, target: usize, size: usize) => buffer_commands::copy;
-        enqueue clEnqueueFillBuffer(queue: Raw, buffer: Raw, pattern: *const c_void, pattern_size: usize, offset: usize, size: usize) => buffer_commands::fill;
+        enqueue clEnqueueCopyBuffer(queue: Raw, from: Raw, to: Raw, source: usize, target: usize, size: usize) => buffer_commands::copy::<Handle<Queue>>;
+        enqueue clEnqueueFillBuffer(queue: Raw, buffer: Raw, pattern: *const c_void, pattern_size: usize, offset: usize, size: usize) => buffer_commands::fill::<Handle<Queue>>;
         enqueue clEnqueueReadBufferRect(queue: Raw, buffer: Raw, blocking: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: Raw) => rectangles::read;
         enqueue clEnqueueWriteBufferRect(queue: Raw, buffer: Raw, blocking: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: *const c_void) => rectangles::write;
-        enqueue clEnqueueCopyBufferRect(queue: Raw, from: Raw, to: Raw, source: Sizes, target: Sizes, region: Sizes, source_row: usize, source_slice: usize, target_row: usize, target_slice: usize) => rectangles::copy;
+        enqueue clEnqueueCopyBufferRect(queue: Raw, from: Raw, to: Raw, source: Sizes, target: Sizes, region: Sizes, source_row: usize, source_slice: usize, target_row: usize, target_slice: usize) => rectangles::copy::<Handle<Queue>>;
         map clEnqueueMapBuffer(queue: Raw, buffer: Raw, blocking: u32, flags: u64, offset: usize, size: usize) => buffer_commands::map;
 
         status clRetainMemObject(memory: Raw) => Handle::<Memory>::retain;
@@ -112,10 +112,10 @@ entry_points! {
         info clGetImageInfo(image: Raw, name: u32) => image_info::info;
         enqueue clEnqueueReadImage(queue: Raw, image: Raw, blocking: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: Raw) => image_commands::read;
         enqueue clEnqueueWriteImage(queue: Raw, image: Raw, blocking: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: *const c_void) => image_commands::write;
-        enqueue clEnqueueCopyImage(queue: Raw, from: Raw, to: Raw, source: Sizes, target: Sizes, region: Sizes) => image_commands::copy;
-        enqueue clEnqueueCopyImageToBuffer(queue: Raw, image: Raw, buffer: Raw, origin: Sizes, region: Sizes, offset: usize) => image_commands::copy_to_buffer;
-        enqueue clEnqueueCopyBufferToImage(queue: Raw, buffer: Raw, image: Raw, offset: usize, origin: Sizes, region: Sizes) => image_commands::copy_from_buffer;
-        enqueue clEnqueueFillImage(queue: Raw, image: Raw, colour: *const c_void, origin: Sizes, region: Sizes) => image_commands::fill;
+        enqueue clEnqueueCopyImage(queue: Raw, from: Raw, to: Raw, source: Sizes, target: Sizes, region: Sizes) => image_commands::copy::<Handle<Queue>>;
+        enqueue clEnqueueCopyImageToBuffer(queue: Raw, image: Raw, buffer: Raw, origin: Sizes, region: Sizes, offset: usize) => image_commands::copy_to_buffer::<Handle<Queue>>;
+        enqueue clEnqueueCopyBufferToImage(queue: Raw, buffer: Raw, image: Raw, offset: usize, origin: Sizes, region: Sizes) => image_commands::copy_from_buffer::<Handle<Queue>>;
+        enqueue clEnqueueFillImage(queue: Raw, image: Raw, colour: *const c_void, origin: Sizes, region: Sizes) => image_commands::fill::<Handle<Queue>>;
         map clEnqueueMapImage(queue: Raw, image: Raw, blocking: u32, flags: u64, origin: Sizes, region: Sizes, row: *mut usize, slice: *mut usize) => image_commands::map;
 
         create clCreateSampler(context: Raw, normalized: u32, addressing: u32, filter: u32) => sampler::create;
@@ -152,16 +152,16 @@ entry_points! {
         enqueue clEnqueueTask(queue: Raw, kernel: Raw) => launch::task;
         status clGetKernelSuggestedLocalWorkSize(queue: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: *mut usize) => launch::suggest_local_size;
 
-        pointer clSVMAlloc(context: Raw, flags: u64, size: usize, alignment: u32) => absent::svm_allocate;
-        void clSVMFree(context: Raw, pointer: Raw) => absent::svm_free;
-        refuse clEnqueueSVMFree(queue: Raw, length: u32, pointers: *mut Raw, free: FreeCallback, data: Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
-        refuse clEnqueueSVMMemcpy(queue: Raw, blocking: u32, to: Raw, from: *const c_void, size: usize, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
-        refuse clEnqueueSVMMemFill(queue: Raw, to: Raw, pattern: *const c_void, pattern_size: usize, size: usize, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
-        refuse clEnqueueSVMMap(queue: Raw, blocking: u32, flags: u64, pointer: Raw, size: usize, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
-        refuse clEnqueueSVMUnmap(queue: Raw, pointer: Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
-        refuse clEnqueueSVMMigrateMem(queue: Raw, length: u32, pointers: *mut *const c_void, sizes: Sizes, flags: u64, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
-        refuse clSetKernelArgSVMPointer(kernel: Raw, index: u32, pointer: *const c_void) => absent::on::<Kernel>;
-        refuse clSetKernelExecInfo(kernel: Raw, name: u32, size: usize, value: *const c_void) => absent::on::<Kernel>;
+        pointer clSVMAlloc(context: Raw, flags: u64, size: usize, alignment: u32) => svm::allocate;
+        void clSVMFree(context: Raw, pointer: Raw) => svm::free;
+        enqueue clEnqueueSVMFree(queue: Raw, length: u32, pointers: *mut Raw, free: FreeCallback, data: Raw) => svm::enqueue_free;
+        enqueue clEnqueueSVMMemcpy(queue: Raw, blocking: u32, to: Raw, from: *const c_void, size: usize) => svm::copy;
+        enqueue clEnqueueSVMMemFill(queue: Raw, to: Raw, pattern: *const c_void, pattern_size: usize, size: usize) => svm::fill::<Handle<Queue>>;
+        enqueue clEnqueueSVMMap(queue: Raw, blocking: u32, flags: u64, pointer: Raw, size: usize) => svm::map;
+        enqueue clEnqueueSVMUnmap(queue: Raw, pointer: Raw) => svm::unmap;
+        enqueue clEnqueueSVMMigrateMem(queue: Raw, length: u32, pointers: *mut *const c_void, sizes: Sizes, flags: u64) => svm::migrate;
+        status clSetKernelArgSVMPointer(kernel: Raw, index: u32, pointer: *const c_void) => kernel::set_svm_pointer;
+        status clSetKernelExecInfo(kernel: Raw, name: u32, size: usize, value: *const c_void) => kernel::set_information;
 
         refuse clCreateSubDevices(device: Raw, properties: *const isize, room: u32, devices: *mut Raw, count: *mut u32) => absent::partition;
         refuse clCreateSubDevicesEXT(device: Raw, properties: *const u64, room: u32, devices: *mut Raw, count: *mut u32) => absent::partition;
@@ -212,5 +212,28 @@ entry_points! {
         create clCreateCommandQueueWithPropertiesKHR(context: Raw, device: Raw, properties: *const u64) => queue::create_with_properties;
         create clCreateProgramWithILKHR(context: Raw, il: *const c_void, length: usize) => program::from_il;
         status clGetKernelSuggestedLocalWorkSizeKHR(queue: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: *mut usize) => launch::suggest_local_size;
+        status clSetKernelArgDevicePointerEXT(kernel: Raw, index: u32, address: u64) => kernel::set_device_pointer;
+        enqueue clEnqueueNDRangeKernelIndirectVULCL(queue: Raw, kernel: Raw, dimensions: u32, counts: Raw, offset: usize, local: Sizes) => launch::indirect;
+
+        create clCreateCommandBufferKHR(length: u32, queues: *const Raw, properties: *const u64) => command_buffer::create;
+        status clRetainCommandBufferKHR(buffer: Raw) => Handle::<CommandBuffer>::retain;
+        status clReleaseCommandBufferKHR(buffer: Raw) => Handle::<CommandBuffer>::release;
+        status clFinalizeCommandBufferKHR(buffer: Raw) => command_buffer::finalize;
+        enqueue clEnqueueCommandBufferKHR(length: u32, queues: *mut Raw, buffer: Raw) => command_buffer::enqueue;
+        info clGetCommandBufferInfoKHR(buffer: Raw, name: u32) => command_buffer::info;
+        record clCommandBarrierWithWaitListKHR() => command_buffer::barrier;
+        record clCommandCopyBufferKHR(from: Raw, to: Raw, source: usize, target: usize, size: usize) => buffer_commands::copy;
+        record clCommandFillBufferKHR(memory: Raw, pattern: *const c_void, pattern_size: usize, offset: usize, size: usize) => buffer_commands::fill;
+        record clCommandCopyBufferRectKHR(from: Raw, to: Raw, source: Sizes, target: Sizes, region: Sizes, source_row: usize, source_slice: usize, target_row: usize, target_slice: usize) => rectangles::copy;
+        record clCommandCopyImageKHR(from: Raw, to: Raw, source: Sizes, target: Sizes, region: Sizes) => image_commands::copy;
+        record clCommandCopyImageToBufferKHR(image: Raw, memory: Raw, origin: Sizes, region: Sizes, offset: usize) => image_commands::copy_to_buffer;
+        record clCommandCopyBufferToImageKHR(memory: Raw, image: Raw, offset: usize, origin: Sizes, region: Sizes) => image_commands::copy_from_buffer;
+        record clCommandFillImageKHR(image: Raw, colour: *const c_void, origin: Sizes, region: Sizes) => image_commands::fill;
+        record clCommandSVMMemcpyKHR(to: Raw, from: *const c_void, size: usize) => svm::copy_shared;
+        record clCommandSVMMemFillKHR(to: Raw, pattern: *const c_void, pattern_size: usize, size: usize) => svm::fill;
+        record clCommandNDRangeKernelKHR(kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes) => mutable_dispatch::record_range;
+        record clCommandNDRangeKernelIndirectVULCL(kernel: Raw, dimensions: u32, counts: Raw, offset: usize, local: Sizes) => mutable_dispatch::record_indirect;
+        status clUpdateMutableCommandsKHR(buffer: Raw, length: u32, kinds: *const u32, updates: *mut *const c_void) => mutable_dispatch::update;
+        info clGetMutableCommandInfoKHR(command: Raw, name: u32) => mutable_dispatch::info;
     }
 }

@@ -66,10 +66,13 @@ impl Capabilities {
     /// What every device has, and so the platform too.
     pub const PLATFORM_EXTENSIONS: &[&str] = &[
         "cl_khr_icd",
+        "cl_khr_command_buffer",
+        "cl_khr_command_buffer_mutable_dispatch",
         "cl_khr_create_command_queue",
         "cl_khr_device_uuid",
         "cl_khr_extended_versioning",
         "cl_khr_suggested_local_work_size",
+        "cl_vulcl_indirect_dispatch",
     ];
 
     pub fn of(adapter: &Adapter) -> Self {
@@ -85,6 +88,7 @@ impl Capabilities {
 
         let of_the_driver = [
             ("cl_khr_pci_bus_info", adapter.has_pci_address()),
+            ("cl_ext_buffer_device_address", target.addresses),
             ("cl_khr_image2d_from_buffer", true),
             ("cl_khr_il_program", !abilities.il_minor_versions.is_empty()),
             ("cles_khr_int64", embedded_profile && target.int64),
@@ -149,6 +153,9 @@ impl Capabilities {
 
     pub fn extension_version(name: &str) -> u32 {
         match name {
+            "cl_ext_buffer_device_address" => version(1, 0, 2),
+            "cl_khr_command_buffer" => version(0, 9, 8),
+            "cl_khr_command_buffer_mutable_dispatch" => version(0, 9, 5),
             "cl_khr_integer_dot_product" => version(2, 0, 0),
             _ => version(1, 0, 0),
         }

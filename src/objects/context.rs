@@ -3,6 +3,7 @@
 use std::ffi::{CStr, CString};
 use std::sync::Arc;
 
+use super::addresses::Addresses;
 use super::destructors::Destructors;
 use super::mapping::Pins;
 use super::{Capabilities, Device};
@@ -20,6 +21,7 @@ pub struct Context {
     /// For each device, the lane that gives new objects their first contents.
     pub(super) loaders: Vec<Arc<Lane>>,
     pub(super) pins: Arc<Pins>,
+    pub addresses: Addresses,
     listener: Option<Listener>,
     pub destructors: Destructors,
 }
@@ -32,8 +34,8 @@ impl Context {
     ) -> Result<Self> {
         let engines: Arc<[_]> = devices.iter().map(|device| device.engine()).collect::<Result<_>>()?;
         let loaders = engines.iter().map(|engine| Lane::new(engine.clone(), false, false)).collect();
-        let (pins, destructors) = Default::default();
-        Ok(Self { devices, properties, engines, loaders, pins, listener, destructors })
+        let (pins, addresses, destructors) = Default::default();
+        Ok(Self { devices, properties, engines, loaders, pins, addresses, listener, destructors })
     }
 
     pub fn index_of(&self, device: &Object<Device>) -> Result<usize> {
@@ -45,6 +47,15 @@ impl Context {
 
     pub fn capabilities(&self) -> impl Iterator<Item = &'static Capabilities> {
         self.devices.iter().map(|&device| &device.capabilities)
+    }
+
+    pub fn max_buffer_bytes(&self) -> u64 {
+        self.capabilities().map(|device| device.max_buffer_bytes).min().unwrap_or(0)
+    }
+
+    /// Whether some device has this extension.
+    pub fn has(&self, extension: &str) -> bool {
+        self.capabilities().any(|device| device.has(extension))
     }
 
     pub fn notify(&self, sentence: &str) {
@@ -61,6 +72,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        drop(std::mem::take(&mut self.addresses));
         for engine in self.engines.iter() {
             engine.device.release_spare_memory();
         }

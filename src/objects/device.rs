@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use once_cell::sync::OnceCell;
 use opencl_sys::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, cl_device_type};
 use parking_lot::Mutex;
 
@@ -14,11 +15,17 @@ pub struct Device {
     pub adapter: &'static Adapter,
     pub capabilities: Capabilities,
     engine: Mutex<Option<Arc<Engine>>>,
+    pub(super) svm: OnceCell<u64>,
 }
 
 impl Device {
     pub fn new(adapter: &'static Adapter) -> Self {
-        Self { adapter, capabilities: Capabilities::of(adapter), engine: Mutex::default() }
+        Self {
+            adapter,
+            capabilities: Capabilities::of(adapter),
+            engine: Mutex::default(),
+            svm: OnceCell::new(),
+        }
     }
 
     pub fn kind(&self) -> cl_device_type {

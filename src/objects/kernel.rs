@@ -17,9 +17,20 @@ pub enum Value {
     Bytes(SmallVec<[u8; 16]>),
     /// OpenCL does not let a kernel keep its arguments alive.
     Memory(Weak<Object<Memory>>),
+    /// Into shared virtual memory or an addressed buffer, or to nothing that the kernel will follow.
+    Address(u64),
     Null,
     Local(u64),
     Sampler(SamplerState),
+}
+
+/// All that the application sets on a kernel.
+#[derive(Clone, Default)]
+pub struct Arguments {
+    pub values: Vec<Value>,
+    /// Into the SVM allocations, and the addressed buffers, that the kernel reaches through stored pointers.
+    pub svm_pointers: Vec<u64>,
+    pub device_pointers: Vec<u64>,
 }
 
 /// A kernel's code on one device.
@@ -33,7 +44,7 @@ pub struct Kernel {
     pub program: Shared<Program>,
     /// For each of the context's devices, if the program is built for it. At least one has it.
     codes: Vec<Option<Code>>,
-    pub arguments: Mutex<Vec<Value>>,
+    pub arguments: Mutex<Arguments>,
 }
 
 impl Code {
@@ -41,9 +52,15 @@ impl Code {
         &self.loaded.executable.kernels[self.index]
     }
 
-    pub fn local_bytes(&self, arguments: &[Value]) -> u64 {
+    pub(super) fn prints(&self) -> bool {
+        let interface::Kernel { descriptors, values, .. } = self.interface();
+        descriptors.iter().any(|descriptor| descriptor.resource == interface::Resource::Printf)
+            || values.iter().any(|value| value.source == interface::Source::PrintfAddress)
+    }
+
+    pub fn local_bytes(&self, arguments: &Arguments) -> u64 {
         let size = |value: &Value| if let Value::Local(bytes) = value { *bytes } else { 0 };
-        arguments.iter().map(size).fold(self.interface().local_bytes.into(), u64::saturating_add)
+        arguments.values.iter().map(size).fold(self.interface().local_bytes.into(), u64::saturating_add)
     }
 }
 
@@ -77,7 +94,8 @@ impl Kernel {
             "kernel {} differs between the program's devices",
             shown()
         );
-        let arguments = Mutex::new(vec![Value::Unset; first.interface().arguments.len()]);
+        let values = vec![Value::Unset; first.interface().arguments.len()];
+        let arguments = Mutex::new(Arguments { values, ..Arguments::default() });
         state.kernels += 1;
         Ok(Self { program: program.share(), codes, arguments })
     }

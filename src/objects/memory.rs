@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use opencl_sys::{CL_MEM_OBJECT_BUFFER, CL_MEM_USE_HOST_PTR};
 
+use super::addresses::{Addresses, Holder, Span};
 use super::destructors::Destructors;
 use super::mapping::Mappings;
-use super::{Capabilities, Context, Image};
+use super::{Capabilities, Context, Image, Pointer};
 use crate::error::Result;
 use crate::ffi::{Object, Shared};
 use crate::schedule::{Command, Contents, Extent, HostPlace, Pitched, Place, Replicas, Resource, Step};
@@ -15,8 +16,10 @@ pub struct Memory {
     pub flags: u64,
     pub properties: Vec<u64>,
     pub size: u64,
-    /// Where it starts in the bytes of its first ancestor.
+    /// Where it starts in its replicas: those of its first ancestor, or of an SVM allocation.
     pub start: u64,
+    /// Only ever set on a first ancestor.
+    pub backing: Backing,
     pub image: Option<Box<Image>>,
     /// The application's own memory, under `CL_MEM_USE_HOST_PTR`.
     pub host: Option<HostPlace>,
@@ -29,10 +32,22 @@ pub struct Memory {
     pub context: Shared<Context>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Backing {
+    Plain,
+    /// The context finds it by its device addresses.
+    Addressed,
+    Svm,
+}
+
 /// Where a new object's contents come from.
 pub enum Origin {
     /// Memory of its own, which starts as a copy of the host's if that is given.
     Fresh(Option<HostPlace>),
+    /// The same for a buffer whose device addresses the application may use.
+    Addressed(Option<HostPlace>),
+    /// Shared virtual memory, which the host has at this place.
+    Svm(Pointer, HostPlace),
     /// Another object's, from this byte on.
     Within(Shared<Memory>, u64),
 }
@@ -61,14 +76,27 @@ impl Memory {
         image: Option<Image>,
         origin: Origin,
     ) -> Result<Shared<Self>> {
+        let backing = match origin {
+            Origin::Addressed(_) => Backing::Addressed,
+            Origin::Svm(..) => Backing::Svm,
+            Origin::Fresh(_) | Origin::Within(..) => Backing::Plain,
+        };
         let (parent, start, replicas, host, initial) = match origin {
-            Origin::Fresh(initial) => {
-                let contents =
-                    image.as_ref().map_or(Contents::Bytes(size), |image| Contents::Texels(image.spec));
+            Origin::Fresh(initial) | Origin::Addressed(initial) => {
+                let contents = match (&image, backing) {
+                    (Some(image), _) => Contents::Texels(image.spec),
+                    (None, Backing::Addressed) => {
+                        Contents::Bytes(Addresses::padded(size, context.max_buffer_bytes()))
+                    }
+                    (None, _) => Contents::Bytes(size),
+                };
                 let replicas = Replicas::new(context.engines.clone(), contents);
                 // Programs expect to hear of exhausted memory now.
                 replicas.on(0)?;
                 (None, 0, replicas, initial.filter(|_| flags & CL_MEM_USE_HOST_PTR != 0), initial)
+            }
+            Origin::Svm(pointer, host) => {
+                (None, pointer.offset, pointer.span.replicas.clone(), Some(host), None)
             }
             Origin::Within(parent, offset) => {
                 let (start, replicas) = (parent.start + offset, parent.replicas.clone());
@@ -85,12 +113,20 @@ impl Memory {
             size,
             parent,
             start,
+            backing,
             image,
             host,
             replicas,
             mappings,
             destructors,
         });
+        if backing == Backing::Addressed {
+            let (replicas, holder) = (memory.replicas.clone(), Holder::Buffer(Arc::downgrade(&memory)));
+            memory
+                .context
+                .addresses
+                .add(Arc::new(Span { size, replicas, holder }), memory.context.devices.len())?;
+        }
         if let Some(from) = initial {
             let whole = Part::whole(&memory);
             let mut write = Command::default();
@@ -109,13 +145,23 @@ impl Memory {
         self.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, |image| image.object_type())
     }
 
-    pub(super) fn root(&self) -> &Self {
+    pub fn root(&self) -> &Self {
         self.parent.as_ref().map_or(self, |parent| parent.root())
+    }
+
+    /// Where it starts in its first ancestor.
+    pub fn origin(&self) -> u64 {
+        self.start - self.root().start
+    }
+
+    pub fn device_addresses(&self) -> Result<Vec<u64>> {
+        let address = |device| Ok(self.replicas.buffer_on(device)?.address() + self.start);
+        (0..self.context.devices.len()).map(address).collect()
     }
 
     /// A sub-buffer may suit some of its context's devices and not others.
     pub fn check_alignment(&self, device: &Capabilities) -> Result<()> {
-        let (start, alignment) = (self.start, device.buffer_alignment);
+        let (start, alignment) = (self.origin(), device.buffer_alignment);
         ensure!(
             start & (alignment - 1) == 0,
             CL_MISALIGNED_SUB_BUFFER_OFFSET,
@@ -126,6 +172,14 @@ impl Memory {
 
     pub fn shares_contents_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.replicas, &other.replicas)
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if self.backing == Backing::Addressed {
+            self.context.addresses.remove(&self.replicas, self.context.devices.len());
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! OpenCL's objects. They take arguments that `api/` has checked, and turn requests into commands.
 
+mod addresses;
 mod capabilities;
+mod command_buffer;
 mod context;
 mod destructors;
 mod device;
@@ -17,18 +19,22 @@ mod program;
 mod queue;
 mod range;
 mod sampler;
+pub mod svm;
 pub mod transfer;
 
 use std::ffi::c_void;
 
+pub use addresses::Pointer;
 pub use capabilities::{Capabilities, ImageLimits, version};
+pub use command_buffer::{CommandBuffer, Dispatch, Entry, MutableCommand};
 pub use context::Context;
 pub use device::Device;
 pub use event::Event;
 pub use image::Image;
 pub use image_format::ImageFormat;
-pub use kernel::{Kernel, Value};
-pub use memory::{Corner, Memory, Origin, Part};
+pub use kernel::{Arguments, Kernel, Value};
+pub use launch::Groups;
+pub use memory::{Backing, Corner, Memory, Origin, Part};
 pub use platform::Platform;
 pub use program::{Job, Program, Source};
 pub use queue::Queue;
@@ -60,6 +66,8 @@ kinds! {
     Program: b"vPRG", CL_INVALID_PROGRAM, "program";
     Kernel: b"vKRN", CL_INVALID_KERNEL, "kernel";
     Event: b"vEVT", CL_INVALID_EVENT, "event";
+    CommandBuffer: b"vCMB", CL_INVALID_COMMAND_BUFFER_KHR, "command buffer";
+    MutableCommand: b"vMUT", CL_INVALID_MUTABLE_COMMAND_KHR, "mutable command";
 }
 
 /// Calls `act` if `handle` is a context or belongs to one.
@@ -74,4 +82,5 @@ pub fn with_context_of(handle: *mut c_void, act: impl Fn(&Context)) {
     through(handle, |program: &Program| act(&program.context));
     through(handle, |kernel: &Kernel| act(&kernel.program.context));
     through(handle, |event: &Event| act(event.context()));
+    through(handle, |buffer: &CommandBuffer| act(&buffer.queue.context));
 }

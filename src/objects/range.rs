@@ -10,6 +10,9 @@ const PREFERRED_GROUP_SIZE: u64 = 256;
 /// kernel, and twice the size is faster.
 const LONG_SHARE: u64 = 64 << 10;
 
+/// See `RangeValue::IsPlain`.
+pub(super) const LARGEST_PLAIN_SIZE: u64 = 1 << 31;
+
 /// Unused axes have size 1 and offset 0.
 #[derive(Clone, Copy)]
 pub struct NdRange {
@@ -28,6 +31,10 @@ pub(super) struct Stretch {
 }
 
 impl NdRange {
+    pub fn is_uniform(&self) -> bool {
+        (0..3).all(|axis| self.global[axis].is_multiple_of(self.local[axis]))
+    }
+
     /// Whole groups, `most` at a time, and then the partial one.
     fn stretches(&self, axis: usize, most: u32) -> impl Iterator<Item = Stretch> + Clone {
         let (local, most) = (self.local[axis], u64::from(most));
@@ -65,7 +72,7 @@ impl NdRange {
             self.offset[axis] == 0
                 && local == self.local[axis]
                 && u64::from(groups) * local == self.global[axis]
-                && self.global[axis] <= 1 << 31
+                && self.global[axis] <= LARGEST_PLAIN_SIZE
         };
         match value {
             RangeValue::WorkDim => self.dimensions.into(),

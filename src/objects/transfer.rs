@@ -5,10 +5,15 @@ use crate::error::Result;
 use crate::schedule::{Command, Extent, HostPlace, Pitched, Place, Step};
 use crate::vulkan::{Buffer, Residence};
 
+/// Host memory that the device can reach, and that other commands may therefore be using.
+fn pinned(queue: &Queue, host: HostPlace, extent: Extent) -> Option<Place> {
+    queue.context.pins.find(host, extent).or_else(|| queue.context.find_coherent(queue.device, host, extent))
+}
+
 pub fn read(queue: &Queue, part: Part, to: HostPlace) -> Result<Command> {
     let (mut command, extent) = (Command::default(), part.extent);
     let from = part.place(&mut command, queue.device, false)?;
-    match queue.context.pins.find(to, extent) {
+    match pinned(queue, to, extent) {
         Some(pinned) => copy_places(queue, &mut command, from, pinned, extent)?,
         None => command.steps.push(Step::Download { from, to, extent }),
     }
@@ -18,7 +23,7 @@ pub fn read(queue: &Queue, part: Part, to: HostPlace) -> Result<Command> {
 pub fn write(queue: &Queue, part: Part, from: HostPlace) -> Result<Command> {
     let (mut command, extent) = (Command::default(), part.extent);
     let to = part.place(&mut command, queue.device, true)?;
-    match queue.context.pins.find(from, extent) {
+    match pinned(queue, from, extent) {
         Some(pinned) => copy_places(queue, &mut command, pinned, to, extent)?,
         None => command.steps.push(Step::Upload { from, to, extent }),
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::encoder::Encoder;
+use super::indirect::Alarm;
 use super::task::Ready;
 use super::{Command, Completion, Lane};
 use crate::error::{Error, Result};
@@ -19,11 +20,15 @@ pub(super) struct Audience<'a> {
     pub lane: Option<&'a Arc<Lane>>,
 }
 
-/// A command that has an event, or that is traced.
+/// A command that has an event, is traced, or can be refused on the device.
 struct Watched {
     command: usize,
     completion: Option<Arc<Completion>>,
     timestamps: Option<(usize, usize)>,
+    /// Each with the number of its run.
+    alarms: Vec<(Arc<Alarm>, u64)>,
+    /// Hears of a refusal that no event would report.
+    lane: Option<Arc<Lane>>,
 }
 
 pub(super) struct Batch {
@@ -45,7 +50,7 @@ impl Batch {
         Ok(Box::new(Self {
             number: 0,
             signal: 0,
-            encoder: Encoder::new(queue)?,
+            encoder: Encoder::new(queue, false)?,
             failure: None,
             submitted_at: 0,
             commands: Vec::with_capacity(MOST_COMMANDS),
@@ -72,12 +77,16 @@ impl Batch {
 
     /// Arranges to report on the command that was kept last.
     pub fn report_to(&mut self, audience: Audience, timestamps: Option<(usize, usize)>) {
-        if audience.completion.is_some() || timestamps.is_some() {
-            let completion = audience.completion.cloned();
-            self.watched.push(Watched { command: self.commands.len() - 1, completion, timestamps });
+        let command = self.commands.len() - 1;
+        let lane = audience.lane.filter(|_| !audience.completion.is_some_and(|own| own.is_observed));
+        let alarms = || self.commands[command].steps.iter().flat_map(|step| step.alarms());
+        let has_alarms = alarms().next().is_some();
+        if audience.completion.is_some() || timestamps.is_some() || has_alarms {
+            let alarms = alarms().map(|alarm| (alarm.clone(), alarm.arm())).collect();
+            let (completion, lane) = (audience.completion.cloned(), lane.filter(|_| has_alarms).cloned());
+            self.watched.push(Watched { command, completion, timestamps, alarms, lane });
         }
-        if let Some(lane) = audience.lane
-            && !audience.completion.is_some_and(|completion| completion.is_observed)
+        if let Some(lane) = lane
             && !self.unwatched_lanes.iter().any(|known| Arc::ptr_eq(known, lane))
         {
             self.unwatched_lanes.push(lane.clone());
@@ -103,9 +112,15 @@ impl Batch {
             if let (Some(ran), Some((name, is_kernel))) = (&ran, self.commands[watched.command].label()) {
                 trace::device_time(name, is_kernel, ran.clone());
             }
+            let outcome =
+                watched.alarms.iter().map(|(alarm, run)| alarm.check(*run)).fold(Ok(()), Result::and);
+            if let Err(error) = &outcome {
+                log::error!("{error}");
+                watched.lane.iter().for_each(|lane| lane.note_fault(error));
+            }
             if let Some(completion) = &watched.completion {
                 completion.note_run(self.submitted_at, ran);
-                completion.end(Ok(()), ready);
+                completion.end(outcome, ready);
             }
         }
     }

@@ -8,7 +8,9 @@ use kernel_interface::Executable;
 use smallvec::SmallVec;
 
 use super::geometry::{Extent, Pitched, runs, volume};
+use super::indirect::Alarm;
 use super::replicas::Claim;
+use super::{Indirect, Replay};
 use crate::vulkan::{Buffer, ComputeKernel, Descriptor, Image, Pipeline, TexelBox, Usage};
 
 /// Larger host transfers go through the mover instead of a batch's staging memory.
@@ -23,6 +25,8 @@ pub struct Command {
     owners: SmallVec<[Arc<dyn Any + Send + Sync>; 4]>,
     /// Empty unless the context has several devices.
     pub(super) claims: Vec<Claim>,
+    /// What the host does when the command's turn has come, in place of any step.
+    pub(super) errand: Option<Box<dyn FnOnce() + Send + Sync>>,
 }
 
 #[expect(
@@ -52,6 +56,7 @@ pub enum Step {
         pattern: Vec<u8>,
     },
     Launch(Launch),
+    Replay(Arc<Replay>),
 }
 
 #[derive(Clone)]
@@ -89,6 +94,8 @@ pub struct Launch {
     /// The kernel may touch memory that `accesses` does not list.
     pub reaches_everything: bool,
     pub printf: Option<Printf>,
+    /// Gives the one region its counts of groups.
+    pub indirect: Option<Box<Indirect>>,
 }
 
 /// One dispatch.
@@ -163,6 +170,10 @@ pub(super) fn texels(image: &Image, origin: [u64; 3], [width, rows, slices]: Ext
 }
 
 impl Access {
+    pub fn whole_buffer(buffer: &Arc<Buffer>, writes: bool) -> Self {
+        Self { resource: Resource::Buffer(buffer.clone()), bytes: 0..buffer.size, writes }
+    }
+
     pub fn whole_image(image: &Arc<Image>, writes: bool) -> Self {
         Self { resource: Resource::Image(image.clone()), bytes: 0..u64::MAX, writes }
     }
@@ -188,7 +199,7 @@ impl HostPlace {
         Self(Pitched { offset: self.0.offset + layout.offset, ..layout })
     }
 
-    pub(super) fn copy_to(self, to: Self, extent: Extent) {
+    pub fn copy_to(self, to: Self, extent: Extent) {
         for (source, target, length) in runs(self.0, to.0, extent) {
             // SAFETY: both places are valid by `new`, or are mapped buffers that the running command owns.
             unsafe { std::ptr::copy(source as *const u8, target as *mut u8, length as usize) };
@@ -215,6 +226,24 @@ impl Step {
             }
             Self::Download { from, extent, .. } => look(&[from.access(*extent, false)]),
             Self::Launch(launch) => look(&launch.accesses),
+            Self::Replay(replay) => look(&replay.accesses),
+        }
+    }
+
+    /// Whether it may touch memory that its accesses do not list.
+    pub(super) fn reaches_everything(&self) -> bool {
+        match self {
+            Self::Launch(launch) => launch.reaches_everything,
+            Self::Replay(replay) => replay.reaches_everything,
+            _ => false,
+        }
+    }
+
+    pub(super) fn alarms(&self) -> &[Arc<Alarm>] {
+        match self {
+            Self::Launch(Launch { indirect: Some(indirect), .. }) => std::slice::from_ref(&indirect.alarm),
+            Self::Replay(replay) => &replay.alarms,
+            _ => &[],
         }
     }
 
@@ -237,6 +266,15 @@ impl Command {
 
     pub fn of(step: Step) -> Self {
         Self { steps: [step].into(), ..Self::default() }
+    }
+
+    pub fn on_host(errand: impl FnOnce() + Send + Sync + 'static) -> Self {
+        Self { errand: Some(Box::new(errand)), ..Self::default() }
+    }
+
+    pub fn add_replay(&mut self, replay: Arc<Replay>) {
+        self.claims.extend(replay.claims.iter().cloned());
+        self.steps.push(Step::Replay(replay));
     }
 
     /// The command's one step, if that is a transfer too large to stage at once.
@@ -270,9 +308,10 @@ impl Command {
 
     /// The name for a trace, and whether it is a kernel's.
     pub(super) fn label(&self) -> Option<(&str, bool)> {
-        let launch = self.steps.iter().find(|step| matches!(step, Step::Launch(_)));
+        let launch = self.steps.iter().find(|step| matches!(step, Step::Launch(_) | Step::Replay(_)));
         Some(match launch.or(self.steps.first())? {
             Step::Launch(launch) => (&launch.kernel.name, true),
+            Step::Replay(_) => ("command buffer", true),
             Step::Copy { .. } => ("copy", false),
             Step::Upload { .. } => ("write", false),
             Step::Download { .. } => ("read", false),

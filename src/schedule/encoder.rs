@@ -37,10 +37,10 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
-    pub fn new(queue: &Queue) -> Result<Self> {
+    pub fn new(queue: &Queue, is_reusable: bool) -> Result<Self> {
         Ok(Self {
             device: queue.device.clone(),
-            recorder: Recorder::new(queue)?,
+            recorder: Recorder::new(queue, is_reusable)?,
             staging: Staging::default(),
             sequels: Vec::new(),
             introduced: Vec::new(),
@@ -67,15 +67,20 @@ impl Encoder {
         self.staging.bytes() + self.printf_bytes
     }
 
-    /// Puts in the barrier and the layout changes that must come before `step`.
+    /// Puts in the barrier that must come before `step`, if any.
+    pub fn order(&mut self, step: &Step, hazards: &mut Hazards) -> Result<()> {
+        let recorder = self.recorder()?;
+        if step.with_accesses(|accesses| hazards.admit(accesses, step.reaches_everything())) {
+            recorder.barrier();
+        }
+        Ok(())
+    }
+
+    /// The same with the layout changes, which belong to the batch that first runs a step.
     pub fn prepare(&mut self, step: &Step, hazards: &mut Hazards) -> Result<()> {
-        self.recorder()?;
-        let unbounded = matches!(step, Step::Launch(Launch { reaches_everything: true, .. }));
-        self.host_looks_afterwards |= unbounded;
+        self.order(step, hazards)?;
+        self.host_looks_afterwards |= step.reaches_everything();
         step.with_accesses(|accesses| {
-            if hazards.admit(accesses, unbounded) {
-                self.recorder.barrier();
-            }
             for access in accesses {
                 match &access.resource {
                     Resource::Buffer(buffer) => {
@@ -112,6 +117,7 @@ impl Encoder {
                 }
             }
             Step::Launch(launch) => self.launch(launch)?,
+            Step::Replay(replay) => self.recorder.run(&replay.encoder().recorder),
         }
         Ok(())
     }
@@ -202,6 +208,9 @@ impl Encoder {
     }
 
     fn launch(&mut self, launch: &Launch) -> Result<()> {
+        if let Some(indirect) = &launch.indirect {
+            indirect.encode_guard(&mut self.recorder)?;
+        }
         if let Some((position, bytes)) = &launch.block {
             let size = (bytes.len() as u64).next_multiple_of(16);
             let staged = self.staging.take(&self.device, [size, 1, 1])?;
@@ -219,7 +228,11 @@ impl Encoder {
         }
         // Groups of one launch are unordered, so its regions need no barrier between them.
         for region in &launch.regions {
-            self.recorder.dispatch(&launch.kernel, region.pipeline, &region.push_constants, region.groups);
+            self.recorder.bind_pipeline(&launch.kernel, region.pipeline, &region.push_constants);
+            match &launch.indirect {
+                Some(indirect) => self.recorder.dispatch_indirect(&indirect.groups),
+                None => self.recorder.dispatch(region.groups),
+            }
         }
         Ok(())
     }

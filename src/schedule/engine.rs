@@ -3,12 +3,14 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
+use super::encoder::Encoder;
 use super::stream::Stream;
 use crate::error::Result;
 use crate::process;
-use crate::vulkan::{Adapter, Device, Queue};
+use crate::vulkan::{Adapter, ComputeKernel, Device, Queue};
 
 const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(3);
 
@@ -18,6 +20,9 @@ pub struct Engine {
     pub device: Arc<Device>,
     pub(super) compute: Arc<Stream>,
     pub(super) transfer: Option<Arc<Stream>>,
+    /// Those of replays that are gone.
+    pub(super) spare_encoders: Mutex<Vec<Encoder>>,
+    guard: OnceCell<Arc<ComputeKernel>>,
 }
 
 impl Engine {
@@ -26,11 +31,21 @@ impl Engine {
         let compute = Stream::new(Queue::compute(&device)?);
         compute.warm_up();
         let transfer = Queue::transfer(&device)?.map(Stream::new);
-        let engine = Arc::new(Self { device, compute, transfer });
+        let (spare_encoders, guard) = Default::default();
+        let engine = Arc::new(Self { device, compute, transfer, spare_encoders, guard });
         OPENED.lock().push(Arc::downgrade(&engine));
         process::at_exit(settle_at_exit);
         let _ = EARLY_DRAIN.try_with(|_| ());
         Ok(engine)
+    }
+
+    pub(super) fn guard(&self) -> Result<&Arc<ComputeKernel>> {
+        self.guard.get_or_try_init(|| self.device.new_guard())
+    }
+
+    /// Whether a kernel that may follow stored pointers has yet to end.
+    pub fn may_touch_anything(&self) -> bool {
+        !self.compute.has_ended(self.compute.last_conflict(&super::Command::default()))
     }
 
     pub fn is_lost(&self) -> bool {

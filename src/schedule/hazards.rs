@@ -26,6 +26,9 @@ pub(super) struct Hazards {
 impl Hazards {
     /// Notes a step's accesses, and says whether a barrier must come before it.
     pub fn admit(&mut self, accesses: &[Access], unbounded: bool) -> bool {
+        if accesses.len() > MOST_TRACKED {
+            return self.admit(&[], true);
+        }
         let touch = |Access { resource, bytes, writes }: &Access| Touch {
             resource: Resource::usage(resource).identity(),
             // A kernel is bound to whole words, also where a sub-buffer ends inside one.

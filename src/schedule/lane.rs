@@ -118,7 +118,8 @@ impl Lane {
 
     /// Whether the host has to wait for the device, and then do something, before or instead of recording.
     pub(super) fn needs_host(&self, command: &Command) -> bool {
-        command.bulk_transfer().is_some()
+        command.errand.is_some()
+            || command.bulk_transfer().is_some()
             || command.claims.iter().any(|claim| claim.is_stale())
             || command.host_source().is_some_and(|source| self.engine.compute.owes_to_host(&source))
     }

@@ -26,6 +26,8 @@ pub struct Replicas {
     contents: Contents,
     engines: Arc<[Arc<Engine>]>,
     copies: SmallVec<[OnceCell<Resource>; 1]>,
+    /// False if there is one copy, or all are the same memory.
+    can_differ: bool,
     /// For each range that was ever written, a bit for each device that has it.
     current: Mutex<RangeMap<u64, u64>>,
     /// Keeps two threads from fetching the same bytes, the slower over what has been written since.
@@ -33,6 +35,7 @@ pub struct Replicas {
 }
 
 /// A command's need for current bytes on one device.
+#[derive(Clone)]
 pub(super) struct Claim {
     replicas: Arc<Replicas>,
     device: usize,
@@ -46,7 +49,38 @@ impl Replicas {
 
     pub fn new(engines: Arc<[Arc<Engine>]>, contents: Contents) -> Arc<Self> {
         let copies = engines.iter().map(|_| OnceCell::new()).collect();
-        Arc::new(Self { contents, engines, copies, current: Mutex::default(), fetching: Mutex::default() })
+        Self::of(engines.len() > 1, engines, contents, copies)
+    }
+
+    /// Copies that all have one address, which the host has too.
+    pub fn shared(engines: Arc<[Arc<Engine>]>, residence: Residence, size: u64) -> Result<Arc<Self>> {
+        // A GPU chooses its own addresses, and a CPU can take any.
+        let owner = engines.iter().position(|engine| !engine.device.adapter.is_cpu()).unwrap_or(0);
+        let first = Buffer::new(&engines[owner].device, residence, size)?;
+        let copy = |(device, engine): (usize, &Arc<Engine>)| {
+            let buffer = if device == owner { first.clone() } else { first.lend_to(&engine.device)? };
+            Ok(OnceCell::with_value(Resource::Buffer(buffer)))
+        };
+        let copies = engines.iter().enumerate().map(copy).collect::<Result<_>>()?;
+        Ok(Self::of(engines.len() > 1 && !first.is_coherent(), engines, Contents::Bytes(size), copies))
+    }
+
+    fn of(
+        can_differ: bool,
+        engines: Arc<[Arc<Engine>]>,
+        contents: Contents,
+        copies: SmallVec<[OnceCell<Resource>; 1]>,
+    ) -> Arc<Self> {
+        let (current, fetching) = Default::default();
+        Arc::new(Self { contents, engines, copies, can_differ, current, fetching })
+    }
+
+    /// As `on`, for contents that are bytes.
+    pub fn buffer_on(&self, device: usize) -> Result<&Arc<Buffer>> {
+        match self.on(device)? {
+            Resource::Buffer(buffer) => Ok(buffer),
+            Resource::Image(_) => bail!(CL_INVALID_MEM_OBJECT, "an image is given where a buffer is needed"),
+        }
     }
 
     /// The copy on the context's device with this index, made at its first use.
@@ -69,7 +103,7 @@ impl Replicas {
         extent: Extent,
         writes: bool,
     ) {
-        if self.copies.len() > 1 {
+        if self.can_differ {
             let bytes = if matches!(self.contents, Contents::Texels(_)) { 0..1 } else { layout.span(extent) };
             command.claims.push(Claim { replicas: self.clone(), device, bytes, writes });
         }

@@ -11,7 +11,7 @@ use super::{Command, Completion, Lane, Workers, mover};
 use crate::error::Result;
 use crate::process::now;
 
-/// These only ever wait for the device, so a few threads cannot deadlock.
+/// These only ever wait for the device, or run a callback that must not block. So a few threads cannot deadlock.
 static HOST_WORK: Workers = Workers::new("vulcl-transfer", || 4);
 
 pub(super) struct Task {
@@ -128,12 +128,14 @@ impl Task {
         let after = self.after.load(Ordering::Relaxed).max(self.lane.gate_ticket());
         stream.wait(after.max(stream.last_conflict(&command)));
         command.claims.iter().try_for_each(|claim| claim.fetch())?;
-        let Some(transfer) = command.bulk_transfer() else {
+        let errand = command.errand.take();
+        if errand.is_none() && command.bulk_transfer().is_none() {
             return self.lane.record(&mut command, Some(&self.completion), self.is_gate).map(Some);
-        };
+        }
         self.completion.note_running();
         let start = now();
-        mover::transfer(&self.lane.engine, transfer)?;
+        errand.into_iter().for_each(|errand| errand());
+        command.bulk_transfer().map_or(Ok(()), |transfer| mover::transfer(&self.lane.engine, transfer))?;
         command.claims.iter().for_each(|claim| claim.commit());
         self.completion.note_run(start, Some(start..now()));
         Ok(None)

@@ -104,6 +104,18 @@ impl Adapter {
         on(self.features.addresses.buffer_device_address) && on(self.features.core.shader_int64)
     }
 
+    /// None if memory cannot be mapped at a chosen address.
+    pub(super) fn placed_map_alignment(&self) -> Option<u64> {
+        let can_place =
+            on(self.features.placed_maps.memory_map_placed) && self.offer.lists(ash::khr::map_memory2::NAME);
+        can_place.then_some(self.properties.placed_maps.min_placed_memory_map_alignment)
+    }
+
+    /// None if the host's memory cannot be imported.
+    pub(super) fn host_import_alignment(&self) -> Option<u64> {
+        Some(self.properties.host_imports.min_imported_host_pointer_alignment).filter(|&bytes| bytes > 0)
+    }
+
     pub fn has_images(&self) -> bool {
         on(self.features.core.shader_storage_image_write_without_format)
     }
@@ -207,9 +219,13 @@ impl Adapter {
             int64_atomics: on(f.atomics64.shader_buffer_int64_atomics)
                 && on(f.atomics64.shader_shared_int64_atomics),
             float32_atomic_add: on(f.float_atomics.shader_buffer_float32_atomic_add)
-                && on(f.float_atomics.shader_shared_float32_atomic_add),
+                && on(f.float_atomics.shader_shared_float32_atomic_add)
+                && on(f.float_atomics.shader_buffer_float32_atomics)
+                && on(f.float_atomics.shader_shared_float32_atomics),
             float64_atomic_add: on(f.float_atomics.shader_buffer_float64_atomic_add)
-                && on(f.float_atomics.shader_shared_float64_atomic_add),
+                && on(f.float_atomics.shader_shared_float64_atomic_add)
+                && on(f.float_atomics.shader_buffer_float64_atomics)
+                && on(f.float_atomics.shader_shared_float64_atomics),
             float16: on(f.small_types.shader_float16).then(|| {
                 controls(
                     floats.shader_denorm_preserve_float16,

@@ -6,9 +6,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use ash::vk;
-
-use super::{Checked, Device, Residence};
+use super::block::Block;
+use super::{Device, Residence};
 use crate::error::Result;
 
 /// The largest offset alignment that Vulkan may ask of any buffer descriptor.
@@ -25,18 +24,6 @@ pub(super) enum Purpose {
     Images {
         allowed_types: u32,
     },
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Block {
-    pub memory: vk::DeviceMemory,
-    pub buffer: vk::Buffer,
-    /// Zero where the device has no addresses.
-    pub address: u64,
-    /// Zero where the block is not mapped.
-    pub mapped: usize,
-    pub is_across_the_bus: bool,
-    size: u64,
 }
 
 struct SharedBlock {
@@ -57,8 +44,15 @@ pub(super) struct Allocation {
     pub device: Arc<Device>,
     pub block: Block,
     pub offset: u64,
-    purpose: Purpose,
+    /// None for borrowed memory, which is in no pool.
+    purpose: Option<Purpose>,
     slot: Option<offset_allocator::Allocation>,
+}
+
+impl Allocation {
+    pub fn of_borrowed(device: &Arc<Device>, block: Block, offset: u64) -> Self {
+        Self { device: device.clone(), block, offset, purpose: None, slot: None }
+    }
 }
 
 impl Device {
@@ -77,7 +71,7 @@ impl Device {
             (block, Some(slot))
         };
         let offset = slot.map_or(0, |slot| (u64::from(slot.offset) * UNIT).next_multiple_of(alignment));
-        Ok(Allocation { device: self.clone(), block, offset, purpose, slot })
+        Ok(Allocation { device: self.clone(), block, offset, purpose: Some(purpose), slot })
     }
 
     fn slot(&self, purpose: Purpose, units: u32) -> Result<(Block, offset_allocator::Allocation)> {
@@ -114,91 +108,6 @@ impl Device {
         })
     }
 
-    fn new_block(&self, purpose: Purpose, size: u64) -> Result<Block> {
-        let mut block = Block { size, ..Block::default() };
-        match purpose {
-            Purpose::Buffers(residence) => self.build_buffer_block(&mut block, residence),
-            Purpose::Images { allowed_types } => self
-                .allocate_memory(self.adapter.memory.device_local(allowed_types), size, false)
-                .map(|memory| block.memory = memory),
-        }
-        .inspect_err(|_| self.free_block(block))
-        .map(|()| block)
-    }
-
-    fn build_buffer_block(&self, block: &mut Block, residence: Residence) -> Result<()> {
-        use vk::BufferUsageFlags as Use;
-        let adapter = self.adapter;
-        let addressed = adapter.has_addresses();
-        let mut usage = Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
-        usage |= Use::UNIFORM_TEXEL_BUFFER | Use::STORAGE_TEXEL_BUFFER | Use::INDIRECT_BUFFER;
-        if addressed {
-            usage |= Use::SHADER_DEVICE_ADDRESS;
-        }
-        let families = [adapter.compute_family, adapter.transfer_family.unwrap_or_default()];
-        let mut create = vk::BufferCreateInfo::default().size(block.size).usage(usage);
-        if adapter.transfer_family.is_some() {
-            create = create.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
-        }
-        let is_hosts = residence == Residence::Host || adapter.is_unified();
-        // Mapping takes time in proportion to size, and only small writes use it.
-        let wants_window = !is_hosts && block.size <= LARGEST_BLOCK / 4 && !settings::get().staging;
-        // SAFETY: each call gets the objects that the calls before it made on this device. The memory is of a
-        // type and size that the buffer asks for, and is host-visible where it is mapped.
-        unsafe {
-            block.buffer = self.raw.create_buffer(&create, None).checked("vkCreateBuffer")?;
-            let needs = self.raw.get_buffer_memory_requirements(block.buffer);
-            let (types, allowed) = (&adapter.memory, needs.memory_type_bits);
-            let window = types.device_window(allowed).filter(|_| wants_window);
-            let memory_type =
-                if is_hosts { types.host(allowed) } else { window.or(types.device_local(allowed)) };
-            block.is_across_the_bus = window.is_some();
-            block.memory = self.allocate_memory(memory_type, needs.size, addressed)?;
-            self.raw.bind_buffer_memory(block.buffer, block.memory, 0).checked("vkBindBufferMemory")?;
-            if is_hosts || block.is_across_the_bus {
-                let start = self.raw.map_memory(block.memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty());
-                block.mapped = start.checked("vkMapMemory")? as usize;
-            }
-            if addressed {
-                let query = vk::BufferDeviceAddressInfo::default().buffer(block.buffer);
-                block.address = (self.addresses.get_buffer_device_address_khr)(self.raw.handle(), &query);
-            }
-        }
-        Ok(())
-    }
-
-    fn allocate_memory(
-        &self,
-        memory_type: Option<u32>,
-        size: u64,
-        addressed: bool,
-    ) -> Result<vk::DeviceMemory> {
-        let Some(memory_type) = memory_type else {
-            bail!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the device has no suitable memory type");
-        };
-        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-        let mut allocate =
-            vk::MemoryAllocateInfo::default().allocation_size(size).memory_type_index(memory_type);
-        if addressed {
-            allocate = allocate.push_next(&mut flags);
-        }
-        // SAFETY: the type is one of this device's, and the address feature is enabled where it is asked for.
-        unsafe { self.raw.allocate_memory(&allocate, None) }.map_err(|result| {
-            error!(
-                CL_MEM_OBJECT_ALLOCATION_FAILURE,
-                "vkAllocateMemory of {size} bytes failed with VK_{result:?}"
-            )
-        })
-    }
-
-    fn free_block(&self, block: Block) {
-        // SAFETY: no allocation is left in the block, and either handle may be null.
-        self.destroy(|raw| unsafe {
-            raw.destroy_buffer(block.buffer, None);
-            raw.free_memory(block.memory, None);
-        });
-    }
-
     /// Gives unused blocks back to Vulkan, and says whether there were any.
     pub fn release_spare_memory(&self) -> bool {
         let unused: Vec<_> = {
@@ -223,7 +132,7 @@ impl Pools {
         self.shared[index].slots.free(slot);
         self.shared[index].live -= 1;
         // One empty block stays in place, for a program that makes and releases a buffer in a loop.
-        let empty = |shared: &&SharedBlock| shared.purpose == allocation.purpose && shared.live == 0;
+        let empty = |shared: &&SharedBlock| Some(shared.purpose) == allocation.purpose && shared.live == 0;
         let surplus = self.shared[index].live == 0 && self.shared.iter().filter(empty).count() > 1;
         if surplus {
             self.shared.remove(index);
@@ -234,11 +143,12 @@ impl Pools {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        let Some(purpose) = self.purpose else { return self.device.free_block(self.block) };
         let mut pools = self.device.pools.lock();
         if !pools.take_back(self) {
             return;
         }
-        pools.spare.push_back((self.purpose, self.block));
+        pools.spare.push_back((purpose, self.block));
         let budget = (self.device.adapter.heap_bytes() / 32).min(2 << 30);
         let mut kept: u64 = pools.spare.iter().map(|(_, block)| block.size).sum();
         while kept > budget

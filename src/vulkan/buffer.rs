@@ -14,18 +14,40 @@ pub enum Residence {
     Device,
     /// Mapped and pinned, for transfers.
     Host,
+    /// As `Device`, and the host has memory at the same address: the same memory, or a copy.
+    CoarseGrained,
+    /// As `Host`, and mapped at its device address.
+    FineGrained,
 }
 
 pub struct Buffer {
     pub(super) allocation: Allocation,
     pub size: u64,
     pub usage: Usage,
+    /// Another device's buffer, whose host side this one is.
+    _lender: Option<Arc<Buffer>>,
 }
 
 impl Buffer {
     pub fn new(device: &Arc<Device>, residence: Residence, size: u64) -> Result<Arc<Self>> {
         let allocation = device.allocate(Purpose::Buffers(residence), size.next_multiple_of(16), 1)?;
-        Ok(Arc::new(Self { allocation, size, usage: Usage::default() }))
+        Ok(Arc::new(Self { allocation, size, usage: Usage::default(), _lender: None }))
+    }
+
+    /// The host's side of a coarse- or fine-grained buffer, as another device's buffer at the same address.
+    pub fn lend_to(self: &Arc<Self>, device: &Arc<Device>) -> Result<Arc<Self>> {
+        let allocation = device.borrow_host_memory(self.address(), self.size.next_multiple_of(16))?;
+        Ok(Arc::new(Self {
+            allocation,
+            size: self.size,
+            usage: Usage::default(),
+            _lender: Some(self.clone()),
+        }))
+    }
+
+    /// Whether the host finds these very bytes at the device's address.
+    pub fn is_coherent(&self) -> bool {
+        self.mapped() == Some(self.address() as usize)
     }
 
     pub(super) fn handle(&self) -> vk::Buffer {

@@ -19,6 +19,7 @@ pub struct Device {
     pub(super) timeline: khr::timeline_semaphore::DeviceFn,
     pub(super) addresses: khr::buffer_device_address::DeviceFn,
     pub(super) push_descriptors: khr::push_descriptor::Device,
+    pub(super) placed_maps: khr::map_memory2::Device,
     pub(super) pools: Mutex<Pools>,
     /// There are only twenty states, so each is made once and kept.
     samplers: Mutex<HashMap<SamplerState, vk::Sampler>>,
@@ -54,6 +55,7 @@ impl Device {
             timeline: khr::timeline_semaphore::DeviceFn::load(promoted_in_1_2),
             addresses: khr::buffer_device_address::DeviceFn::load(promoted_in_1_2),
             push_descriptors: khr::push_descriptor::Device::new(adapter.instance, &raw),
+            placed_maps: khr::map_memory2::Device::new(adapter.instance, &raw),
             pools: Mutex::default(),
             samplers: Mutex::default(),
             raw,

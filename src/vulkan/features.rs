@@ -75,6 +75,7 @@ feature_sets! {
         khr::shader_integer_dot_product::NAME, vk::API_VERSION_1_3;
     maintenance4: PhysicalDeviceMaintenance4Features, khr::maintenance4::NAME, vk::API_VERSION_1_3;
     float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT, ext::shader_atomic_float::NAME, NEVER_CORE;
+    placed_maps: PhysicalDeviceMapMemoryPlacedFeaturesEXT, ext::map_memory_placed::NAME, NEVER_CORE;
     local_layout: PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR,
         khr::workgroup_memory_explicit_layout::NAME, NEVER_CORE;
     reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR,
@@ -85,6 +86,8 @@ const PLAIN_EXTENSIONS: &[(&CStr, u32)] = &[
     (khr::shader_float_controls::NAME, vk::API_VERSION_1_2),
     (khr::spirv_1_4::NAME, vk::API_VERSION_1_2),
     (khr::push_descriptor::NAME, NEVER_CORE),
+    (khr::map_memory2::NAME, NEVER_CORE),
+    (ext::external_memory_host::NAME, NEVER_CORE),
 ];
 
 pub(super) fn extensions_to_enable(offer: &Offer) -> Vec<&'static CStr> {

@@ -165,6 +165,12 @@ impl View {
     }
 
     pub fn of_texels(buffer: &Arc<Buffer>, offset: u64, size: u64, format: vk::Format) -> Result<Self> {
+        let alignment = buffer.allocation.device.adapter.limits().min_texel_buffer_offset_alignment;
+        ensure!(
+            offset.is_multiple_of(alignment),
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "an image's buffer must start at a multiple of {alignment} bytes"
+        );
         let create = vk::BufferViewCreateInfo::default()
             .buffer(buffer.handle())
             .format(format)

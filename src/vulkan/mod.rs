@@ -3,10 +3,12 @@
 
 mod adapter;
 mod allocator;
+mod block;
 mod buffer;
 mod descriptors;
 mod device;
 mod features;
+mod guard;
 mod image;
 mod instance;
 mod memory_types;
@@ -15,6 +17,7 @@ mod properties;
 mod queue;
 mod quirks;
 mod recorder;
+mod shared;
 mod timestamps;
 mod usage;
 
@@ -23,6 +26,7 @@ pub use ash::vk::{ComponentSwizzle, Format, FormatFeatureFlags, PhysicalDeviceTy
 pub use buffer::{Buffer, Residence};
 pub use descriptors::{Descriptor, DescriptorKind};
 pub use device::Device;
+pub use guard::GuardInputs;
 pub use image::{Image, ImageSpec, TexelBox, View, ViewFormat};
 pub use instance::adapters;
 pub use pipeline::{ComputeKernel, Pipeline, Shader};

@@ -39,6 +39,8 @@ property_sets! {
     dot_product: PhysicalDeviceShaderIntegerDotProductProperties
         if offer.has(khr::shader_integer_dot_product::NAME, vk::API_VERSION_1_3);
     push_descriptors: PhysicalDevicePushDescriptorPropertiesKHR if offer.lists(khr::push_descriptor::NAME);
+    placed_maps: PhysicalDeviceMapMemoryPlacedPropertiesEXT if offer.lists(ext::map_memory_placed::NAME);
+    host_imports: PhysicalDeviceExternalMemoryHostPropertiesEXT if offer.lists(ext::external_memory_host::NAME);
     pci: PhysicalDevicePCIBusInfoPropertiesEXT if offer.lists(ext::pci_bus_info::NAME);
     nvidia_cores: PhysicalDeviceShaderSMBuiltinsPropertiesNV if offer.lists(nv::shader_sm_builtins::NAME);
     amd_cores: PhysicalDeviceShaderCoreProperties2AMD if offer.lists(amd::shader_core_properties2::NAME);

@@ -32,6 +32,8 @@ pub struct Recorder {
     pool: vk::CommandPool,
     commands: vk::CommandBuffer,
     is_recording: bool,
+    /// A secondary command buffer, which any number of others may run, also at once.
+    is_reusable: bool,
     /// All the stages and accesses that commands on this queue family have.
     stages: Stage,
     writes: Access,
@@ -45,7 +47,7 @@ pub struct Recorder {
 impl Recorder {
     pub const MOST_TIMESTAMPS: u32 = 512;
 
-    pub fn new(queue: &Queue) -> Result<Self> {
+    pub fn new(queue: &Queue, is_reusable: bool) -> Result<Self> {
         let device = &queue.device;
         let create = vk::CommandPoolCreateInfo::default().queue_family_index(queue.family);
         // SAFETY: the device has a queue of this family.
@@ -55,6 +57,7 @@ impl Recorder {
             pool,
             commands: vk::CommandBuffer::null(),
             is_recording: false,
+            is_reusable,
             stages: Stage::TRANSFER,
             writes: Access::TRANSFER_WRITE,
             reads: Access::TRANSFER_READ,
@@ -68,7 +71,10 @@ impl Recorder {
             recorder.writes |= Access::SHADER_WRITE;
             recorder.reads |= Access::SHADER_READ;
         }
-        let allocate = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+        let level =
+            if is_reusable { vk::CommandBufferLevel::SECONDARY } else { vk::CommandBufferLevel::PRIMARY };
+        let allocate =
+            vk::CommandBufferAllocateInfo::default().command_pool(pool).level(level).command_buffer_count(1);
         // SAFETY: the pool is new and ours.
         recorder.commands =
             unsafe { device.raw.allocate_command_buffers(&allocate) }.checked("vkAllocateCommandBuffers")?[0];
@@ -77,10 +83,15 @@ impl Recorder {
 
     /// Starts afresh, unless it is recording. What was recorded before must have run, or never been submitted.
     pub fn begin(&mut self) -> Result<()> {
-        let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         if self.is_recording {
             return Ok(());
         }
+        let (begin, inherited) = (vk::CommandBufferBeginInfo::default(), Default::default());
+        let begin = if self.is_reusable {
+            begin.flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE).inheritance_info(&inherited)
+        } else {
+            begin.flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)
+        };
         // SAFETY: the device has finished with the pool's one buffer and with its descriptor sets.
         unsafe {
             self.device
@@ -94,7 +105,7 @@ impl Recorder {
         Ok(())
     }
 
-    pub(super) fn end(&mut self) -> Result<vk::CommandBuffer> {
+    pub fn end(&mut self) -> Result<vk::CommandBuffer> {
         self.is_recording = false;
         // SAFETY: see the module's comment.
         unsafe { self.device.raw.end_command_buffer(self.commands) }.checked("vkEndCommandBuffer")?;
@@ -104,6 +115,12 @@ impl Recorder {
     /// Orders everything before it on the queue against everything after it.
     pub fn barrier(&mut self) {
         self.memory_barrier(self.stages, self.reads | self.writes);
+    }
+
+    /// The same, and lets a dispatch read its counts from what was written.
+    pub fn indirect_barrier(&mut self) {
+        let accesses = self.reads | self.writes | Access::INDIRECT_COMMAND_READ;
+        self.memory_barrier(self.stages | Stage::DRAW_INDIRECT, accesses);
     }
 
     /// Lets the host see what the commands so far write to mapped memory.
@@ -237,13 +254,7 @@ impl Recorder {
         Ok(())
     }
 
-    pub fn dispatch(
-        &mut self,
-        kernel: &ComputeKernel,
-        pipeline: Pipeline,
-        push_constants: &[u8],
-        groups: [u32; 3],
-    ) {
+    pub fn bind_pipeline(&mut self, kernel: &ComputeKernel, pipeline: Pipeline, push_constants: &[u8]) {
         let (raw, commands) = (&self.device.raw, self.commands);
         // SAFETY: see the module's comment.
         unsafe {
@@ -259,8 +270,25 @@ impl Recorder {
                     push_constants,
                 );
             }
-            raw.cmd_dispatch(commands, groups[0], groups[1], groups[2]);
         }
+    }
+
+    pub fn dispatch(&mut self, [x, y, z]: [u32; 3]) {
+        // SAFETY: see the module's comment.
+        unsafe { self.device.raw.cmd_dispatch(self.commands, x, y, z) };
+    }
+
+    /// `groups` starts with three counts that are within the device's limits.
+    pub fn dispatch_indirect(&mut self, groups: &Buffer) {
+        // SAFETY: see the module's comment.
+        unsafe { self.device.raw.cmd_dispatch_indirect(self.commands, groups.handle(), groups.at(0)) };
+    }
+
+    /// `reusable` has ended.
+    pub fn run(&mut self, reusable: &Self) {
+        // SAFETY: see the module's comment.
+        unsafe { self.device.raw.cmd_execute_commands(self.commands, from_ref(&reusable.commands)) };
+        self.bound = Pipeline::default();
     }
 
     /// Notes the time at which all earlier commands have run. Returns its index, if the device keeps time.

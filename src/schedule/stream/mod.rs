@@ -12,11 +12,12 @@ use smallvec::SmallVec;
 
 use self::keeper::Keeper;
 use super::batch::{Audience, Batch};
+use super::encoder::Encoder;
 use super::geometry::overlap;
 use super::hazards::Hazards;
 use super::pacing::Pacing;
 use super::task::Ready;
-use super::{Command, Launch, Step};
+use super::{Command, Step};
 use crate::error::Result;
 use crate::vulkan::{DeviceClock, Queue};
 use crate::{process, trace};
@@ -73,6 +74,10 @@ impl Stream {
 
     pub fn is_lost(&self) -> bool {
         self.queue.is_lost()
+    }
+
+    pub fn new_reusable_encoder(&self) -> Result<Encoder> {
+        Encoder::new(&self.queue, true)
     }
 
     pub fn has_ended(&self, ticket: u64) -> bool {
@@ -184,14 +189,10 @@ impl Stream {
                 });
             }
             batch.encoder.encode(step)?;
-            match step {
-                Step::Download { to, extent, .. } => {
-                    state.owed_to_host.push_back((to.layout().span(*extent), batch.number))
-                }
-                Step::Launch(Launch { reaches_everything: true, .. }) => {
-                    state.newest_unbounded = batch.number
-                }
-                _ => {}
+            if let Step::Download { to, extent, .. } = step {
+                state.owed_to_host.push_back((to.layout().span(*extent), batch.number));
+            } else if step.reaches_everything() {
+                state.newest_unbounded = batch.number;
             }
         }
         let end = if is_timed { batch.encoder.recorder()?.timestamp()? } else { None };

@@ -1,28 +1,35 @@
 //! Turns a kernel's arguments and a range into a command, as the kernel's interface directs.
 
+mod values;
+
 use std::sync::Arc;
 
 use kernel_interface::{
-    self as interface, ArgumentKind, ImageAccess, PRINTF_BUFFER_BYTES, Place, Resource, SamplerState, Source,
+    self as interface, ArgumentKind, ImageAccess, PRINTF_BUFFER_BYTES, Resource, SamplerState,
 };
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::kernel::Code;
-use super::{Memory, NdRange, Queue, Value};
+use super::range::LARGEST_PLAIN_SIZE;
+use super::{Arguments, Memory, NdRange, Part, Queue, Value};
 use crate::error::Result;
-use crate::ffi::Object;
-use crate::schedule::{self, Access, Command, Launch, Printf, Region, Step};
+use crate::ffi::{Object, Shared};
+use crate::schedule::{self, Access, Command, Indirect, Launch, Printf, Step};
 use crate::vulkan::{Buffer, Descriptor, Residence};
 
-/// Each takes memory, so a range that needs more is refused.
-const MOST_REGIONS: usize = 1 << 20;
+/// Where an indirect launch finds its counts of groups. Its `NdRange` is one group.
+#[derive(Clone)]
+pub struct Groups {
+    pub buffer: Shared<Memory>,
+    pub offset: u64,
+}
 
 /// What an argument has become on the queue's device.
 #[derive(Clone, Copy)]
 enum Bound {
     Plain,
-    /// The buffer's index among the accesses.
-    Buffer(usize),
+    /// The buffer's index among the accesses, and how far into that access the argument points.
+    Buffer(usize, u64),
     Image {
         descriptor: Descriptor,
         order: u32,
@@ -46,10 +53,18 @@ impl Code {
         &self,
         command: &mut Command,
         queue: &Queue,
-        arguments: &[Value],
+        arguments: &Arguments,
         range: &NdRange,
+        groups: Option<&Groups>,
     ) -> Result<()> {
-        let interface = self.interface();
+        let (interface, earlier_steps) = (self.interface(), command.steps.len());
+        let (needed, most) = (self.local_bytes(arguments), queue.capabilities().local_bytes);
+        ensure!(
+            needed <= most,
+            CL_OUT_OF_RESOURCES,
+            "kernel {} needs {needed} bytes of local memory, and the device has {most}",
+            interface.name
+        );
         let launch = Launch {
             kernel: self.loaded.kernel(self.index)?.clone(),
             regions: SmallVec::new(),
@@ -58,23 +73,30 @@ impl Code {
             accesses: SmallVec::new(),
             reaches_everything: interface.follows_stored_pointers,
             printf: None,
+            indirect: None,
         };
         let mut binder = Binder {
             queue,
             code: self,
             interface,
-            arguments,
+            arguments: &arguments.values,
             bound: SmallVec::new(),
             launch,
             afterwards: Vec::new(),
         };
-        for index in 0..arguments.len() {
+        for index in 0..arguments.values.len() {
             let bound = binder.bind_argument(command, index)?;
             binder.bound.push(bound);
         }
         if range.global.contains(&0) {
-            command.steps.clear();
+            command.steps.truncate(earlier_steps);
             return Ok(());
+        }
+        for &address in arguments.svm_pointers.iter().chain(&arguments.device_pointers) {
+            binder.bind_address(command, address, true)?;
+        }
+        if let Some(groups) = groups {
+            binder.bind_groups(command, groups, range)?;
         }
         binder.declare_program_data()?;
         binder.fill_descriptors()?;
@@ -94,15 +116,17 @@ impl Binder<'_> {
     }
 
     fn bind_argument(&mut self, command: &mut Command, index: usize) -> Result<Bound> {
+        let (kind, device) = (self.interface.arguments[index].kind, self.queue.device);
+        let writes = kind == ArgumentKind::Global { written: true };
         let memory = match &self.arguments[index] {
             Value::Unset => bail!(CL_INVALID_KERNEL_ARGS, "{} is not set", self.name(index)),
             Value::Memory(memory) => memory.upgrade(),
+            &Value::Address(address) => return self.bind_address(command, address, writes),
             _ => return Ok(Bound::Plain),
         };
         let memory = memory.ok_or_else(|| {
             error!(CL_INVALID_KERNEL_ARGS, "the memory object of {} was released", self.name(index))
         })?;
-        let (kind, device) = (self.interface.arguments[index].kind, self.queue.device);
         if let (ArgumentKind::Image { access, .. }, Some(image)) = (kind, &memory.image) {
             let adapter = self.queue.vulkan().adapter;
             ensure!(
@@ -120,10 +144,32 @@ impl Binder<'_> {
                 data_type: image.format.data_type,
             });
         }
-        let access = self.buffer_access(command, &memory, kind == ArgumentKind::Global { written: true })?;
+        let access = self.buffer_access(command, &memory, writes)?;
         self.launch.accesses.push(access);
         command.own(memory);
-        Ok(Bound::Buffer(self.launch.accesses.len() - 1))
+        Ok(Bound::Buffer(self.launch.accesses.len() - 1, 0))
+    }
+
+    fn bind_address(&mut self, command: &mut Command, address: u64, writes: bool) -> Result<Bound> {
+        let Some(pointer) = self.queue.context.addresses.find(self.queue.device, address) else {
+            return Ok(Bound::Plain);
+        };
+        self.launch.accesses.push(pointer.reach(command, self.queue.device, writes)?);
+        Ok(Bound::Buffer(self.launch.accesses.len() - 1, pointer.offset))
+    }
+
+    fn bind_groups(&mut self, command: &mut Command, groups: &Groups, range: &NdRange) -> Result<()> {
+        let (queue, size) = (self.queue, 4 * u64::from(range.dimensions));
+        let counts = Part::range(&groups.buffer, groups.offset, size);
+        let bytes = counts.place(command, queue.device, false)?.access(counts.extent, false).bytes;
+        // The launch is plain, and so takes its sizes from Vulkan.
+        let limits = std::array::from_fn(|axis| {
+            queue.capabilities().max_group_count[axis].min((LARGEST_PLAIN_SIZE / range.local[axis]) as u32)
+        });
+        let (engine, buffer) =
+            (&queue.context.engines[queue.device], groups.buffer.replicas.buffer_on(queue.device)?);
+        self.launch.indirect = Some(Indirect::new(engine, buffer, bytes, limits, &mut self.launch.accesses)?);
+        Ok(())
     }
 
     fn buffer_access(&self, command: &mut Command, memory: &Object<Memory>, writes: bool) -> Result<Access> {
@@ -146,7 +192,7 @@ impl Binder<'_> {
     fn declare_program_data(&mut self) -> Result<()> {
         let loaded = &self.code.loaded;
         for (data, buffer) in loaded.executable.data.iter().zip(loaded.data()?) {
-            self.launch.accesses.push(whole(buffer, data.writable));
+            self.launch.accesses.push(Access::whole_buffer(buffer, data.writable));
         }
         Ok(())
     }
@@ -156,7 +202,7 @@ impl Binder<'_> {
             return Ok(printf.buffer.clone());
         }
         let buffer = Buffer::new(self.queue.vulkan(), Residence::Host, PRINTF_BUFFER_BYTES.into())?;
-        self.launch.accesses.push(whole(&buffer, true));
+        self.launch.accesses.push(Access::whole_buffer(&buffer, true));
         self.launch.printf =
             Some(Printf { buffer: buffer.clone(), program: self.code.loaded.executable.clone() });
         Ok(buffer)
@@ -164,12 +210,12 @@ impl Binder<'_> {
 
     /// The buffer behind a pointer argument, with its offset and size; None for NULL.
     fn buffer(&self, argument: u32) -> Option<(&Buffer, u64, u64)> {
-        let Bound::Buffer(index) = self.bound[argument as usize] else { return None };
+        let Bound::Buffer(index, inside) = self.bound[argument as usize] else { return None };
         let Access { resource: schedule::Resource::Buffer(buffer), bytes, .. } = &self.launch.accesses[index]
         else {
             return None;
         };
-        Some((buffer, bytes.start, bytes.end - bytes.start))
+        Some((buffer, bytes.start + inside, bytes.end - bytes.start - inside))
     }
 
     fn image(&self, argument: u32) -> Result<(Descriptor, u32, u32)> {
@@ -218,10 +264,10 @@ impl Binder<'_> {
     }
 
     fn buffer_descriptor(&mut self, argument: u32) -> Result<Descriptor> {
-        let Some((buffer, offset, size)) = self.buffer(argument) else {
+        let Some((buffer, offset, size @ 1..)) = self.buffer(argument) else {
             // Vulkan has no null descriptor that every device takes.
             let placeholder = Buffer::new(self.queue.vulkan(), Residence::Device, 256)?;
-            self.launch.accesses.push(whole(&placeholder, true));
+            self.launch.accesses.push(Access::whole_buffer(&placeholder, true));
             return Ok(placeholder.descriptor(0, placeholder.size));
         };
         let most = self.queue.capabilities().max_descriptor_bytes;
@@ -231,125 +277,13 @@ impl Binder<'_> {
             "{} is bound by descriptor, which reaches {most} bytes, not {size}",
             self.name(argument as usize)
         );
+        let alignment = self.queue.vulkan().adapter.limits().min_storage_buffer_offset_alignment;
+        ensure!(
+            offset.is_multiple_of(alignment),
+            CL_INVALID_KERNEL_ARGS,
+            "{} is bound by descriptor, so it must point to a multiple of {alignment} bytes",
+            self.name(argument as usize)
+        );
         Ok(buffer.descriptor(offset, size))
     }
-
-    /// A value that is the same for the whole launch.
-    fn number(&mut self, source: Source) -> Result<u64> {
-        Ok(match source {
-            Source::BufferAddress { argument } => {
-                self.buffer(argument).map_or(0, |(buffer, offset, _)| buffer.address() + offset)
-            }
-            Source::BufferIsNull { argument } => self.buffer(argument).is_none().into(),
-            Source::LocalElements { argument, element_bytes } => match self.arguments[argument as usize] {
-                Value::Local(bytes) => bytes.div_ceil(element_bytes.max(1).into()),
-                _ => 1,
-            },
-            Source::ImageChannelOrder { argument } => self.image(argument)?.1.into(),
-            Source::ImageChannelType { argument } => self.image(argument)?.2.into(),
-            Source::SamplerFlags { argument } => self.sampler(argument)?.flags().into(),
-            Source::DataAddress { data } => self.code.loaded.data()?[data as usize].address(),
-            Source::PrintfAddress => self.printf_buffer()?.address(),
-            Source::ArgumentBytes { .. } | Source::Range(_) => 0,
-        })
-    }
-
-    fn fill_values(&mut self, range: &NdRange) -> Result<()> {
-        let (interface, arguments) = (self.interface, self.arguments);
-        let mut inputs = Inputs {
-            push_constants: smallvec![0; interface.push_constant_bytes.next_multiple_of(4) as usize],
-            constants: SmallVec::new(),
-        };
-        for value in interface.values.iter() {
-            let number;
-            let bytes = match value.source {
-                Source::Range(_) if !matches!(value.place, Place::SpecConstant { .. }) => continue,
-                Source::ArgumentBytes { argument, from } => match &arguments[argument as usize] {
-                    Value::Bytes(bytes) => bytes.get(from as usize..).unwrap_or_default(),
-                    _ => &[],
-                },
-                source => {
-                    number = self.number(source)?.to_le_bytes();
-                    &number[..]
-                }
-            };
-            match (value.place, &mut self.launch.block) {
-                (Place::PushConstant { offset, bytes: room }, _) => {
-                    put(&mut inputs.push_constants, offset, room, bytes)
-                }
-                (Place::Block { offset, bytes: room }, Some((_, block))) => put(block, offset, room, bytes),
-                (Place::Block { .. }, None) => {}
-                (Place::SpecConstant { .. }, _) => {
-                    inputs.constants.push(bytes.first_chunk().map_or(0, |word| u32::from_le_bytes(*word)))
-                }
-            }
-        }
-        let Launch { kernel, regions, .. } = &mut self.launch;
-        range.each_region(self.queue.capabilities().max_group_count, |region| {
-            ensure!(
-                regions.len() < MOST_REGIONS,
-                CL_OUT_OF_RESOURCES,
-                "the range needs more than {MOST_REGIONS} dispatches"
-            );
-            inputs.set_range(interface, range, |value| range.value(region, value))?;
-            let (pipeline, groups) =
-                (kernel.pipeline(&inputs.constants)?, region.map(|stretch| stretch.groups));
-            regions.push(Region {
-                pipeline,
-                groups,
-                push_constants: SmallVec::from_slice(&inputs.push_constants),
-            });
-            Ok(())
-        })
-    }
-}
-
-/// What a dispatch is given beside its descriptors.
-struct Inputs {
-    push_constants: SmallVec<[u8; 256]>,
-    constants: SmallVec<[u32; 16]>,
-}
-
-impl Inputs {
-    fn set_range(
-        &mut self,
-        interface: &interface::Kernel,
-        range: &NdRange,
-        of_region: impl Fn(interface::RangeValue) -> u64,
-    ) -> Result<()> {
-        let is_wide = (0..3).any(|axis| range.offset[axis] + range.global[axis] > u32::MAX.into());
-        let mut constants = self.constants.iter_mut();
-        for value in &interface.values {
-            let constant =
-                matches!(value.place, Place::SpecConstant { .. }).then(|| constants.next()).flatten();
-            let Source::Range(which) = value.source else { continue };
-            if let Some(constant) = constant {
-                *constant = of_region(which) as u32;
-            } else if let Place::PushConstant { offset, bytes } = value.place {
-                let is_cut = is_wide
-                    && bytes < 8
-                    && matches!(
-                        which,
-                        interface::RangeValue::RegionOffset(_) | interface::RangeValue::GlobalSize(_)
-                    );
-                ensure!(
-                    !is_cut,
-                    CL_INVALID_GLOBAL_WORK_SIZE,
-                    "kernel {} was compiled with 32-bit ids, and the range goes past them",
-                    interface.name
-                );
-                put(&mut self.push_constants, offset, bytes, &of_region(which).to_le_bytes());
-            }
-        }
-        Ok(())
-    }
-}
-
-fn put(target: &mut [u8], offset: u32, room: u32, bytes: &[u8]) {
-    let count = bytes.len().min(room as usize);
-    target[offset as usize..][..count].copy_from_slice(&bytes[..count]);
-}
-
-fn whole(buffer: &Arc<Buffer>, writes: bool) -> Access {
-    Access { resource: schedule::Resource::Buffer(buffer.clone()), bytes: 0..buffer.size, writes }
 }

@@ -1,0 +1,97 @@
+//! The memory of a context that kernels can be given by address: shared virtual memory, and buffers made with
+//! `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT`.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+
+use parking_lot::RwLock;
+
+use super::Memory;
+use super::svm::Sharing;
+use crate::error::Result;
+use crate::ffi::Object;
+use crate::schedule::{Access, Command, Pitched, Place, Replicas};
+
+/// Each span under each of its devices and its address there.
+#[derive(Default)]
+pub struct Addresses(RwLock<BTreeMap<(usize, u64), Arc<Span>>>);
+
+pub struct Span {
+    pub size: u64,
+    pub(super) replicas: Arc<Replicas>,
+    pub(super) holder: Holder,
+}
+
+pub(super) enum Holder {
+    Svm(Sharing),
+    Buffer(Weak<Object<Memory>>),
+}
+
+/// A byte of a span, or the one past its end.
+#[derive(Clone)]
+pub struct Pointer {
+    pub span: Arc<Span>,
+    pub offset: u64,
+}
+
+impl Addresses {
+    /// What to allocate for a span. With a byte to spare, a pointer to its end is not another span's start.
+    pub(super) fn padded(size: u64, most: u64) -> u64 {
+        most.min(size + 1)
+    }
+
+    pub(super) fn add(&self, span: Arc<Span>, devices: usize) -> Result<()> {
+        let entry = |device| Ok(((device, span.replicas.buffer_on(device)?.address()), span.clone()));
+        let entries = (0..devices).map(entry).collect::<Result<Vec<_>>>()?;
+        self.0.write().extend(entries);
+        Ok(())
+    }
+
+    /// Returns the span, if it was still there.
+    pub(super) fn remove(&self, replicas: &Replicas, devices: usize) -> Option<Arc<Span>> {
+        let mut spans = self.0.write();
+        let take = |device| spans.remove(&(device, replicas.buffer_on(device).ok()?.address()));
+        (0..devices).map_while(take).last()
+    }
+
+    pub fn find(&self, device: usize, address: u64) -> Option<Pointer> {
+        let spans = self.0.read();
+        let (&(_, start), span) = spans.range((device, 0)..=(device, address)).next_back()?;
+        (address - start <= span.size).then(|| Pointer { span: span.clone(), offset: address - start })
+    }
+
+    /// Only shared virtual memory has addresses that mean something to the host.
+    pub fn find_svm(&self, address: u64) -> Option<Pointer> {
+        self.find(0, address).filter(|pointer| matches!(pointer.span.holder, Holder::Svm(_)))
+    }
+}
+
+impl Pointer {
+    /// The bytes from here to the span's end.
+    pub fn room(&self) -> u64 {
+        self.span.size - self.offset
+    }
+
+    /// Finds `size` bytes from here on a device, and has `command` own them and keep them coherent.
+    pub fn place(&self, command: &mut Command, device: usize, size: u64, writes: bool) -> Result<Place> {
+        let (replicas, extent) = (&self.span.replicas, [size, 1, 1]);
+        let layout = Pitched::packed(self.offset, extent);
+        if let Holder::Buffer(memory) = &self.span.holder {
+            memory.upgrade().into_iter().for_each(|memory| command.own(memory));
+        }
+        // The host's side may be another device's memory.
+        command.own(replicas.clone());
+        replicas.claim(command, device, layout, extent, writes);
+        Ok(Place::Buffer(replicas.buffer_on(device)?.clone(), layout))
+    }
+
+    pub fn start(&self) -> Self {
+        Self { span: self.span.clone(), offset: 0 }
+    }
+
+    /// A kernel may go either way from a pointer, so it is taken to touch the whole span.
+    pub(super) fn reach(&self, command: &mut Command, device: usize, writes: bool) -> Result<Access> {
+        let size = self.span.size;
+        Ok(self.start().place(command, device, size, writes)?.access([size, 1, 1], writes))
+    }
+}

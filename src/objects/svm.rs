@@ -1,0 +1,163 @@
+//! Shared virtual memory.
+//!
+//! A coarse-grained allocation is a device buffer, and host memory at the buffer's device address. Where those
+//! are two memories, a map copies one way and an unmap the other. A fine-grained allocation is always one.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+use super::addresses::{Addresses, Holder, Pointer, Span};
+use super::{Context, Device, Queue};
+use crate::error::Result;
+use crate::schedule::{Command, Extent, HostPlace, Order, Pitched, Place, Replicas, Step};
+use crate::vulkan::{Buffer, Residence};
+
+pub(super) struct Sharing {
+    /// The host and every device see the same bytes.
+    is_coherent: bool,
+    maps: Mutex<Vec<OpenMap>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OpenMap {
+    offset: u64,
+    writes: bool,
+    size: u64,
+}
+
+impl Device {
+    /// Only trying shows whether the host can use the addresses that a Vulkan driver gives.
+    pub fn svm_capabilities(&self) -> u64 {
+        let probe = || {
+            let device = self.engine()?.device.clone();
+            let works = |residence| {
+                Buffer::new(&device, residence, 1).inspect_err(|cause| log::info!("{cause}")).is_ok()
+            };
+            let coarse = if works(Residence::CoarseGrained) { CL_DEVICE_SVM_COARSE_GRAIN_BUFFER } else { 0 };
+            let is_fine = coarse != 0 && works(Residence::FineGrained);
+            Result::Ok(coarse | if is_fine { CL_DEVICE_SVM_FINE_GRAIN_BUFFER } else { 0 })
+        };
+        let has_addresses = self.capabilities.target.addresses && size_of::<usize>() == 8;
+        if has_addresses { self.svm.get_or_try_init(probe).map_or(0, |&found| found) } else { 0 }
+    }
+}
+
+impl Context {
+    /// What some device of the context has.
+    pub fn svm_capabilities(&self) -> u64 {
+        self.devices.iter().fold(0, |all, device| all | device.svm_capabilities())
+    }
+
+    pub fn allocate_svm(&self, size: u64, is_fine_grained: bool) -> Result<u64> {
+        let residence = if is_fine_grained { Residence::FineGrained } else { Residence::CoarseGrained };
+        let padded = Addresses::padded(size, self.max_buffer_bytes());
+        let replicas = Replicas::shared(self.engines.clone(), residence, padded)?;
+        let address = replicas.buffer_on(0)?.address();
+        let is_coherent = (0..self.devices.len())
+            .all(|device| replicas.buffer_on(device).is_ok_and(|buffer| buffer.is_coherent()));
+        let holder = Holder::Svm(Sharing { is_coherent, maps: Mutex::default() });
+        self.addresses.add(Arc::new(Span { size, replicas, holder }), self.devices.len())?;
+        Ok(address)
+    }
+
+    /// Commands that were given the memory keep it until they end.
+    pub fn free_svm(&self, span: &Span) {
+        let Some(span) = self.addresses.remove(&span.replicas, self.devices.len()) else { return };
+        // So do kernels that may have found it through a stored pointer.
+        for (_, loader) in
+            self.engines.iter().zip(&self.loaders).filter(|(engine, _)| engine.may_touch_anything())
+        {
+            let mut keeper = Command::default();
+            keeper.own(span.clone());
+            // It fails only on a device that runs nothing any more.
+            let _ = loader.enqueue(&mut keeper, &[], Order::default(), false, false);
+        }
+    }
+
+    /// The device's own name for host memory that kernels share with no map.
+    pub(super) fn find_coherent(&self, device: usize, host: HostPlace, extent: Extent) -> Option<Place> {
+        let pointer = self.addresses.find_svm(host.layout().offset)?;
+        let layout = Pitched { offset: pointer.offset, ..host.layout() };
+        let is_inside = pointer.sharing().is_coherent && layout.span(extent).end <= pointer.span.size;
+        Some(Place::Buffer(
+            pointer.span.replicas.buffer_on(device).ok().filter(|_| is_inside)?.clone(),
+            layout,
+        ))
+    }
+}
+
+impl Pointer {
+    fn sharing(&self) -> &Sharing {
+        match &self.span.holder {
+            Holder::Svm(sharing) => sharing,
+            Holder::Buffer(_) => unreachable!("the pointer came from find_svm"),
+        }
+    }
+
+    fn host(&self, size: u64) -> Result<HostPlace> {
+        let address = self.span.replicas.buffer_on(0)?.address() + self.offset;
+        // SAFETY: the host has memory at a shared buffer's address, and `place` has the command own the buffer.
+        Ok(unsafe { HostPlace::new(Pitched::packed(address, [size, 1, 1])) })
+    }
+
+    /// The map is open once it is given to `note_map`.
+    pub fn map(&self, queue: &Queue, flags: u64, size: u64) -> Result<(OpenMap, Command)> {
+        let mut command = Command::default();
+        if flags & CL_MAP_WRITE_INVALIDATE_REGION == 0 && !self.sharing().is_coherent {
+            let from = self.place(&mut command, queue.device, size, false)?;
+            command.steps.push(Step::Download { from, to: self.host(size)?, extent: [size, 1, 1] });
+        }
+        Ok((OpenMap { offset: self.offset, writes: flags != CL_MAP_READ, size }, command))
+    }
+
+    pub fn note_map(&self, map: OpenMap) {
+        self.sharing().maps.lock().push(map);
+    }
+
+    /// Of several at this address, one that writes is taken last, since it may be the one still in use.
+    pub fn take_map(&self) -> Option<OpenMap> {
+        let mut maps = self.sharing().maps.lock();
+        let here = maps.iter().enumerate().filter(|(_, map)| map.offset == self.offset);
+        let (index, _) = here.min_by_key(|&(_, map)| map)?;
+        Some(maps.swap_remove(index))
+    }
+
+    pub fn unmap(&self, queue: &Queue, OpenMap { writes, size, .. }: OpenMap) -> Result<Command> {
+        let mut command = Command::default();
+        if writes && !self.sharing().is_coherent {
+            let to = self.place(&mut command, queue.device, size, true)?;
+            command.steps.push(Step::Upload { from: self.host(size)?, to, extent: [size, 1, 1] });
+        }
+        Ok(command)
+    }
+
+    pub fn fill(&self, queue: &Queue, size: u64, pattern: Vec<u8>) -> Result<Command> {
+        let mut command = Command::default();
+        let to = self.place(&mut command, queue.device, size, true)?;
+        command.steps.push(Step::Fill { to, extent: [size, 1, 1], pattern });
+        Ok(command)
+    }
+}
+
+/// One end of a copy.
+pub enum Side {
+    Shared(Pointer),
+    Host(HostPlace),
+}
+
+pub fn copy(queue: &Queue, from: Side, to: Side, size: u64) -> Result<Command> {
+    let (mut command, extent) = (Command::default(), [size, 1, 1]);
+    let mut place = |pointer: Pointer, writes| pointer.place(&mut command, queue.device, size, writes);
+    let step = match (from, to) {
+        (Side::Shared(from), Side::Shared(to)) => {
+            Step::Copy { from: place(from, false)?, to: place(to, true)?, extent }
+        }
+        (Side::Shared(from), Side::Host(to)) => Step::Download { from: place(from, false)?, to, extent },
+        (Side::Host(from), Side::Shared(to)) => Step::Upload { from, to: place(to, true)?, extent },
+        (Side::Host(from), Side::Host(to)) => return Ok(Command::on_host(move || from.copy_to(to, extent))),
+    };
+    command.steps.push(step);
+    Ok(command)
+}

@@ -1,0 +1,101 @@
+//! A launch whose group counts are on the device.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Access, Engine, HostPlace, Place, Resource};
+use crate::error::Result;
+use crate::vulkan::{Buffer, ComputeKernel, Descriptor, GuardInputs, Pipeline, Recorder, Residence};
+
+/// Enough for any descriptor.
+const BINDING_ALIGNMENT: u64 = 256;
+
+pub struct Indirect {
+    guard: Arc<ComputeKernel>,
+    pipeline: Pipeline,
+    descriptors: [Descriptor; 3],
+    inputs: GuardInputs,
+    /// The counts as the guard lets them through.
+    pub(super) groups: Arc<Buffer>,
+    pub(super) alarm: Arc<Alarm>,
+}
+
+/// Tells the host that the guard refused. It costs nothing while the counts are good.
+pub(super) struct Alarm {
+    word: Arc<Buffer>,
+    runs: AtomicU64,
+    /// A recorded launch can be in flight many times, and the word does not say which run set it. So all up to
+    /// this one count as refused.
+    suspects: AtomicU64,
+}
+
+impl Indirect {
+    /// `bytes` holds a count for each dimension. What the launch touches for this is added to `accesses`.
+    pub fn new(
+        engine: &Engine,
+        counts: &Arc<Buffer>,
+        bytes: Range<u64>,
+        limits: [u32; 3],
+        accesses: &mut impl Extend<Access>,
+    ) -> Result<Box<Self>> {
+        let guard = engine.guard()?.clone();
+        let groups = Buffer::new(&engine.device, Residence::Device, 12)?;
+        let word = Buffer::new(&engine.device, Residence::Host, 4)?;
+        let alarm = Alarm { word: word.clone(), runs: 0.into(), suspects: 0.into() };
+        alarm.clear();
+        let start = bytes.start - bytes.start % BINDING_ALIGNMENT;
+        let descriptors =
+            [counts.descriptor(start, bytes.end - start), groups.descriptor(0, 12), word.descriptor(0, 4)];
+        let inputs = GuardInputs {
+            first: ((bytes.start - start) / 4) as u32,
+            dimensions: ((bytes.end - bytes.start) / 4) as u32,
+            limits,
+        };
+        accesses.extend([
+            Access { resource: Resource::Buffer(counts.clone()), bytes, writes: false },
+            Access::whole_buffer(&groups, true),
+            Access::whole_buffer(&word, true),
+        ]);
+        let (pipeline, alarm) = (guard.pipeline(&[])?, Arc::new(alarm));
+        Ok(Box::new(Self { guard, pipeline, descriptors, inputs, groups, alarm }))
+    }
+
+    pub(super) fn encode_guard(&self, recorder: &mut Recorder) -> Result<()> {
+        recorder.bind_descriptors(&self.guard, &self.descriptors)?;
+        recorder.bind_pipeline(&self.guard, self.pipeline, &self.inputs.bytes());
+        recorder.dispatch([1; 3]);
+        recorder.indirect_barrier();
+        Ok(())
+    }
+}
+
+impl Alarm {
+    fn host(&self) -> HostPlace {
+        Place::linear(self.word.clone(), 0).mapped().expect("host memory is always mapped")
+    }
+
+    fn clear(&self) {
+        self.host().with_bytes_mut(4, |word| word.fill(0));
+    }
+
+    /// Numbers a run, before it is submitted.
+    pub fn arm(&self) -> u64 {
+        self.runs.fetch_add(1, Ordering::SeqCst) + 1
+    }
+
+    /// Once that run has ended.
+    pub fn check(&self, run: u64) -> Result<()> {
+        if self.host().with_bytes(4, |word| word != [0; 4]) {
+            self.clear();
+            std::sync::atomic::fence(Ordering::SeqCst);
+            self.suspects.store(self.runs.load(Ordering::SeqCst), Ordering::SeqCst);
+        }
+        ensure!(
+            run > self.suspects.load(Ordering::SeqCst),
+            CL_INVALID_GLOBAL_WORK_SIZE,
+            "an indirect launch was skipped, because a count of groups is past its limit"
+        );
+        Ok(())
+    }
+}

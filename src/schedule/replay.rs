@@ -1,0 +1,73 @@
+//! Commands that are encoded once, and then run as one step of any number of batches.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::encoder::Encoder;
+use super::hazards::Hazards;
+use super::indirect::Alarm;
+use super::replicas::Claim;
+use super::{Access, Command, Engine};
+use crate::error::Result;
+
+/// Making a Vulkan command pool costs more than filling it, and an updated command buffer needs one each time.
+const MOST_SPARE_ENCODERS: usize = 16;
+
+pub struct Replay {
+    engine: Arc<Engine>,
+    /// Only None while this is dropped.
+    encoder: Option<Encoder>,
+    /// One for each resource, which covers all that the commands do to it.
+    pub(super) accesses: Vec<Access>,
+    pub(super) reaches_everything: bool,
+    pub(super) alarms: Vec<Arc<Alarm>>,
+    pub(super) claims: Vec<Claim>,
+    /// They own what the encoder refers to.
+    _commands: Vec<Arc<Command>>,
+}
+
+impl Replay {
+    /// The commands leave the host nothing to do: they neither print, nor move the host's memory.
+    pub fn new(engine: &Arc<Engine>, commands: Vec<Arc<Command>>) -> Result<Arc<Self>> {
+        let spare = engine.spare_encoders.lock().pop();
+        let mut encoder = spare.map_or_else(|| engine.compute.new_reusable_encoder(), Ok)?;
+        encoder.recorder()?;
+        let (mut hazards, mut accesses) = (Hazards::default(), HashMap::<usize, Access>::new());
+        let steps = || commands.iter().flat_map(|command| &command.steps);
+        for step in steps() {
+            encoder.order(step, &mut hazards)?;
+            encoder.encode(step)?;
+            step.with_accesses(|of_step| {
+                for new in of_step {
+                    let all = accesses.entry(new.resource.usage().identity()).or_insert_with(|| new.clone());
+                    all.bytes = all.bytes.start.min(new.bytes.start)..all.bytes.end.max(new.bytes.end);
+                    all.writes |= new.writes;
+                }
+            });
+        }
+        encoder.recorder()?.end()?;
+        Ok(Arc::new(Self {
+            engine: engine.clone(),
+            encoder: Some(encoder),
+            accesses: accesses.into_values().collect(),
+            reaches_everything: steps().any(|step| step.reaches_everything()),
+            alarms: steps().flat_map(|step| step.alarms()).cloned().collect(),
+            claims: commands.iter().flat_map(|command| &command.claims).cloned().collect(),
+            _commands: commands,
+        }))
+    }
+
+    pub(super) fn encoder(&self) -> &Encoder {
+        self.encoder.as_ref().expect("a live replay has its encoder")
+    }
+}
+
+impl Drop for Replay {
+    fn drop(&mut self) {
+        let mut spares = self.engine.spare_encoders.lock();
+        if let Some(mut encoder) = self.encoder.take().filter(|_| spares.len() < MOST_SPARE_ENCODERS) {
+            encoder.reset();
+            spares.push(encoder);
+        }
+    }
+}

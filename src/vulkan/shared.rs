@@ -1,0 +1,119 @@
+//! Blocks whose device address is also a host address, for shared virtual memory.
+//!
+//! Vulkan chooses the device's address, so the host's side is put there afterwards.
+
+use std::io;
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::allocator::{Allocation, Purpose};
+use super::block::Block;
+use super::{Checked, Device, Residence};
+use crate::error::Result;
+
+/// Where the host already uses an address, ever larger spacers push the next try past what is there.
+const SPACERS: [u64; 5] = [0, 16 << 20, 64 << 20, 256 << 20, 1 << 30];
+
+impl Device {
+    pub(super) fn new_shared_block(&self, residence: Residence, size: u64) -> Result<Block> {
+        let mut passed_over = Vec::new();
+        let mut search = || {
+            for spacer in SPACERS {
+                if spacer > 0 {
+                    passed_over.extend(self.new_plain_block(Purpose::Buffers(Residence::Device), spacer));
+                }
+                let mut block = self.new_plain_block(Purpose::Buffers(residence), size)?;
+                let placed = self.place_on_host(&mut block, residence);
+                if let Ok(true) = placed {
+                    return Ok(block);
+                }
+                passed_over.push(block);
+                placed?;
+            }
+            bail!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host uses each address that the device offers")
+        };
+        let found = search();
+        passed_over.into_iter().for_each(|block| self.free_block(block));
+        found
+    }
+
+    /// Returns false if the host has something else at the block's address.
+    fn place_on_host(&self, block: &mut Block, residence: Residence) -> Result<bool> {
+        let (address, size) = (block.address as *mut libc::c_void, block.size as usize);
+        if block.mapped == address as usize {
+            return Ok(true);
+        }
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
+        // SAFETY: with these flags no existing mapping is replaced.
+        if unsafe { libc::mmap(address, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) } != address {
+            let cause = io::Error::last_os_error();
+            ensure!(
+                cause.kind() == io::ErrorKind::AlreadyExists,
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                "the host cannot use the device's address {address:?}: {cause}"
+            );
+            return Ok(false);
+        }
+        block.has_shadow = true;
+        if residence == Residence::FineGrained {
+            self.map_over_shadow(block)?;
+        }
+        Ok(true)
+    }
+
+    fn map_over_shadow(&self, block: &mut Block) -> Result<()> {
+        let alignment = self.adapter.placed_map_alignment();
+        ensure!(
+            alignment.is_some_and(|alignment| block.address.is_multiple_of(alignment)),
+            CL_MEM_OBJECT_ALLOCATION_FAILURE,
+            "the device cannot map memory at the address {:#x}",
+            block.address
+        );
+        let mut place = vk::MemoryMapPlacedInfoEXT::default().placed_address(block.address as *mut _);
+        let map = vk::MemoryMapInfoKHR::default()
+            .flags(vk::MemoryMapFlags::PLACED_EXT)
+            .memory(block.memory)
+            .size(vk::WHOLE_SIZE)
+            .push_next(&mut place);
+        let mut start = std::ptr::null_mut();
+        // SAFETY: the memory is host-visible and not mapped, and the pages that it replaces are the block's own.
+        let outcome = unsafe { (self.placed_maps.fp().map_memory2_khr)(self.raw.handle(), &map, &mut start) };
+        block.mapped = outcome.result_with_success(start as usize).checked("vkMapMemory2KHR")?;
+        // Freeing the memory now unmaps the range.
+        block.has_shadow = false;
+        Ok(())
+    }
+
+    /// Makes the host's bytes at `address` this device's, at the same address. Only a CPU can do that.
+    pub(super) fn borrow_host_memory(self: &Arc<Self>, address: u64, size: u64) -> Result<Allocation> {
+        let refusal = || {
+            let name = &self.adapter.name;
+            error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{name} cannot share addresses with another device")
+        };
+        let page =
+            self.adapter.host_import_alignment().filter(|_| self.adapter.is_cpu()).ok_or_else(refusal)?;
+        let offset = address % page;
+        let size = (offset + size).next_multiple_of(page);
+        let block = Block { size, mapped: (address - offset) as usize, ..Block::default() };
+        let mut borrowed = Allocation::of_borrowed(self, block, offset);
+        self.import(&mut borrowed.block)?;
+        if borrowed.block.address + offset == address { Ok(borrowed) } else { Err(refusal()) }
+    }
+
+    fn import(&self, block: &mut Block) -> Result<()> {
+        let kind = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+        let allowed = self.create_block_buffer(block, kind)?.memory_type_bits;
+        let mut source = vk::ImportMemoryHostPointerInfoEXT::default()
+            .handle_type(kind)
+            .host_pointer(block.mapped as *mut _);
+        let memory_type = self.adapter.memory.host(allowed);
+        block.memory = self.allocate_memory(memory_type, block.size, true, Some(&mut source))?;
+        self.bind_block(block)
+    }
+}
+
+pub(super) fn remove_shadow(block: &Block) {
+    // SAFETY: `place_on_host` mapped this range, and the application has freed all that was in it.
+    unsafe { libc::munmap(block.address as *mut _, block.size as usize) };
+}
