@@ -49,7 +49,7 @@ pub(crate) fn link(parts: &[Part], plan: Plan, target: &Target) -> Result<(Arc<E
         |compiler| with_units(parts, compiler, target, compiler::link),
         || with_units(parts, Compiler::Clspv, target, compiler::link_if_safe),
     )?;
-    Ok((Arc::new(executable), choice))
+    Ok((Arc::new(Executable { allows_indirect_launch: true, ..executable }), choice))
 }
 
 /// The key is the units, so it needs one of a compiler that may be chosen for each part.
