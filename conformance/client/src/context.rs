@@ -44,6 +44,10 @@ impl Context {
 }
 
 impl Queue {
+    pub fn device(&self) -> Result<Device> {
+        Ok(Device(self.info::<usize>(CL_QUEUE_DEVICE)? as _))
+    }
+
     pub fn flush(&self) -> Result<()> {
         // SAFETY: the queue is live.
         check("clFlush", unsafe { clFlush(self.0) })

@@ -4,9 +4,10 @@ use std::ptr::{null, null_mut};
 
 use bytemuck::Pod;
 
+use crate::geometry::optional;
 use crate::handle::list;
 use crate::sys::*;
-use crate::{Event, Info, Kernel, Mapping, Mem, Pending, Queue, Range, Rect, Result, check};
+use crate::{CommandBuffer, Event, Groups, Info, Kernel, Mapping, Mem, Queue, Range, Rect, Result, check};
 
 /// A queue with a wait list.
 pub struct Tracked<'a> {
@@ -41,6 +42,8 @@ macro_rules! enqueue {
     };
 }
 
+pub(crate) use enqueue;
+
 fn assert_holds_pixels(image: &Mem, region: [usize; 3], bytes: usize) -> Result<()> {
     let pixel: usize = image.image_info().info(CL_IMAGE_ELEMENT_SIZE)?;
     assert!(pixel * region.iter().product::<usize>() <= bytes, "the host memory is too small");
@@ -60,9 +63,38 @@ pub trait Enqueue {
 
     fn launch<const N: usize>(&self, kernel: &Kernel, range: impl Into<Range<N>>) -> Result<Self::Done> {
         let range = range.into();
-        let optional = |sizes: &Option<[usize; N]>| sizes.as_ref().map_or(null(), |sizes| sizes.as_ptr());
         let (offset, local) = (optional(&range.offset), optional(&range.local));
         enqueue!(self, clEnqueueNDRangeKernel, kernel.0, N as cl_uint, offset, range.global.as_ptr(), local)
+    }
+
+    fn launch_indirect<const N: usize>(
+        &self,
+        extensions: &Extensions,
+        kernel: &Kernel,
+        groups: Groups<N>,
+    ) -> Result<Self::Done> {
+        let (counts, offset, local) = (groups.counts.0, groups.offset, optional(&groups.local));
+        // SAFETY: the handles are live, and the local size outlives the call.
+        self.submit("clEnqueueNDRangeKernelIndirectVULCL", |queue, count, waits, event| unsafe {
+            extensions.clEnqueueNDRangeKernelIndirectVULCL(
+                queue,
+                kernel.0,
+                N as cl_uint,
+                counts,
+                offset,
+                local,
+                count,
+                waits,
+                event,
+            )
+        })
+    }
+
+    fn replay(&self, buffer: &CommandBuffer) -> Result<Self::Done> {
+        // SAFETY: the handles are live.
+        self.submit("clEnqueueCommandBufferKHR", |queue, count, waits, event| unsafe {
+            buffer.extensions.clEnqueueCommandBufferKHR(1, &queue, buffer.raw(), count, waits, event)
+        })
     }
 
     fn read<T: Pod>(&self, buffer: &Mem, offset: usize, into: &mut [T]) -> Result<Self::Done> {
@@ -297,87 +329,5 @@ impl Enqueue for Tracked<'_> {
     ) -> Result<Event> {
         let ((count, waits), mut event) = (list(&self.waits), null_mut());
         check(call, enqueue(self.queue.0, count, waits, &mut event)).map(|()| Event(event))
-    }
-}
-
-/// Commands whose host memory outlives the call, and so need their event.
-impl Tracked<'_> {
-    pub fn read_later<T: Pod>(&self, buffer: &Mem, offset: usize, count: usize) -> Result<Pending<T>> {
-        let mut data = vec![T::zeroed(); count];
-        let (size, into) = (size_of_val(&data[..]), data.as_mut_ptr().cast());
-        let event = enqueue!(self, clEnqueueReadBuffer, buffer.0, CL_FALSE, offset, size, into)?;
-        Ok(Pending { event, data })
-    }
-
-    pub fn write_later<T: Pod>(&self, buffer: &Mem, offset: usize, data: Vec<T>) -> Result<Pending<T>> {
-        // SAFETY: `Pending` keeps the data until the command is complete.
-        let event = unsafe { self.write_unwaited(buffer, offset, &data) }?;
-        Ok(Pending { event, data })
-    }
-
-    pub fn map(
-        &self,
-        buffer: &Mem,
-        blocking: bool,
-        flags: cl_map_flags,
-        offset: usize,
-        len: usize,
-    ) -> Result<Mapping> {
-        let (mut start, mut status) = (null_mut(), cl_int::MAX);
-        let event = self.submit("clEnqueueMapBuffer", |queue, count, waits, event| {
-            // SAFETY: the handles are live.
-            start = unsafe {
-                clEnqueueMapBuffer(
-                    queue,
-                    buffer.0,
-                    blocking.into(),
-                    flags,
-                    offset,
-                    len,
-                    count,
-                    waits,
-                    event,
-                    &mut status,
-                )
-            };
-            status
-        })?;
-        Ok(Mapping { mem: buffer.clone(), start: start.cast(), len, event, pitches: [0; 2] })
-    }
-
-    /// Blocks. The layers of a 1D array are a slice pitch apart.
-    pub fn map_image(
-        &self,
-        image: &Mem,
-        flags: cl_map_flags,
-        origin: [usize; 3],
-        region: [usize; 3],
-    ) -> Result<Mapping> {
-        let (mut start, mut status, mut row, mut slice) = (null_mut(), cl_int::MAX, 0, 0);
-        let (at, size) = (origin.as_ptr(), region.as_ptr());
-        let event = self.submit("clEnqueueMapImage", |queue, count, waits, event| {
-            // SAFETY: the handles are live, and the arrays outlive the call.
-            start = unsafe {
-                clEnqueueMapImage(
-                    queue,
-                    image.0,
-                    CL_TRUE,
-                    flags,
-                    at,
-                    size,
-                    &mut row,
-                    &mut slice,
-                    count,
-                    waits,
-                    event,
-                    &mut status,
-                )
-            };
-            status
-        })?;
-        let pixel: usize = image.image_info().info(CL_IMAGE_ELEMENT_SIZE)?;
-        let step = if image.info::<u32>(CL_MEM_TYPE)? == CL_MEM_OBJECT_IMAGE1D_ARRAY { slice } else { row };
-        let len = region[0] * pixel + (region[1] - 1) * step + (region[2] - 1) * slice;
-        Ok(Mapping { mem: image.clone(), start: start.cast(), len, event, pitches: [row, slice] })
     }
 }

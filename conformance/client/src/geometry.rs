@@ -1,5 +1,7 @@
 //! The shapes of launches and of rectangular transfers.
 
+use crate::Mem;
+
 /// The work-items of a launch.
 #[derive(Clone, Copy, Debug)]
 pub struct Range<const N: usize> {
@@ -26,6 +28,25 @@ impl From<usize> for Range<1> {
     fn from(global: usize) -> Self {
         Self::new([global])
     }
+}
+
+/// The groups of an indirect launch: their number on each axis is read from `counts` when the launch runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Groups<'a, const N: usize> {
+    pub counts: &'a Mem,
+    /// In bytes.
+    pub offset: usize,
+    pub local: Option<[usize; N]>,
+}
+
+impl<'a, const N: usize> Groups<'a, N> {
+    pub const fn at(counts: &'a Mem, offset: usize, local: [usize; N]) -> Self {
+        Self { counts, offset, local: Some(local) }
+    }
+}
+
+pub(crate) fn optional<const N: usize>(sizes: &Option<[usize; N]>) -> *const usize {
+    sizes.as_ref().map_or(std::ptr::null(), |sizes| sizes.as_ptr())
 }
 
 /// One side of a rectangular transfer, in bytes.

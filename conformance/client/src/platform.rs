@@ -80,8 +80,26 @@ impl Device {
         if !name.starts_with("__opencl_c_") {
             return Ok(self.info_string(CL_DEVICE_EXTENSIONS)?.split_whitespace().any(|word| word == name));
         }
+        Ok(self.version_in(CL_DEVICE_OPENCL_C_FEATURES, name)?.is_some())
+    }
+
+    /// Whether the device has command buffers at the version whose functions [`Extensions`] declares.
+    pub fn has_command_buffers(&self) -> Result<bool> {
+        const NAME: &str = "cl_khr_command_buffer";
+        const VERSION_0_9_8: u32 = 9 << 12 | 8;
+        Ok(self.supports(NAME)?
+            && self.version_in(CL_DEVICE_EXTENSIONS_WITH_VERSION, NAME)? == Some(VERSION_0_9_8))
+    }
+
+    fn version_in(&self, list: cl_device_info, name: &str) -> Result<Option<u32>> {
         // Each `cl_name_version` is a 4-byte version and a 64-byte name.
-        let features = self.info_vec::<[u8; 68]>(CL_DEVICE_OPENCL_C_FEATURES)?;
-        Ok(features.iter().any(|entry| entry[4..].split(|&byte| byte == 0).next() == Some(name.as_bytes())))
+        let entries = self.info_vec::<[u8; 68]>(list)?;
+        let entry =
+            entries.iter().find(|entry| entry[4..].split(|&byte| byte == 0).next() == Some(name.as_bytes()));
+        Ok(entry.map(|entry| bytemuck::pod_read_unaligned(&entry[..4])))
+    }
+
+    pub fn extensions(&self) -> Result<Extensions> {
+        self.platform().map(Extensions::of)
     }
 }

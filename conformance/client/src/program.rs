@@ -134,10 +134,15 @@ impl Program {
     }
 }
 
-/// A kernel argument: plain data, a [`Mem`], a [`Sampler`], [`Local`] or [`Null`].
+/// A kernel argument: plain data, a [`Mem`], a [`Sampler`], [`Svm`](crate::Svm), [`Local`] or [`Null`].
 pub trait Arg {
     /// The size, and the value where there is one.
     fn size_and_value(&self) -> (usize, Option<&[u8]>);
+
+    /// Where there is one, it is set in place of the value.
+    fn svm_pointer(&self) -> Option<*mut c_void> {
+        None
+    }
 }
 
 /// So many bytes of local memory.
@@ -184,6 +189,12 @@ impl Arg for Sampler {
 
 impl Kernel {
     pub fn set_arg(&self, index: u32, argument: &(impl Arg + ?Sized)) -> Result<()> {
+        if let Some(pointer) = argument.svm_pointer() {
+            // SAFETY: the kernel is live, and the pointer is not followed here.
+            return check("clSetKernelArgSVMPointer", unsafe {
+                clSetKernelArgSVMPointer(self.0, index, pointer)
+            });
+        }
         let (size, value) = argument.size_and_value();
         let value = value.map_or(null(), |value| value[..size].as_ptr());
         // SAFETY: the value is null or has `size` bytes.

@@ -2,6 +2,8 @@
 
 pub use cl_sys::*;
 
+pub use crate::extensions::*;
+
 pub const CL_INVALID_SPEC_ID: cl_int = -71;
 
 pub const CL_PLATFORM_NUMERIC_VERSION: cl_uint = 0x0906;
@@ -19,6 +21,7 @@ pub const CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: cl_uint = 0x1072;
 pub const CL_DEVICE_PCI_BUS_INFO_KHR: cl_uint = 0x410F;
 pub const CL_QUEUE_PROPERTIES_ARRAY: cl_uint = 0x1098;
 pub const CL_MEM_PROPERTIES: cl_uint = 0x110A;
+pub const CL_COMMAND_SVM_MIGRATE_MEM: cl_uint = 0x120E;
 
 #[link(name = "OpenCL")]
 unsafe extern "system" {
