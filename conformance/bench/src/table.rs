@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::bare_vulkan::{self, Bare};
-use crate::workloads::{Bench, builds, launches, memory, programs, throughput};
+use crate::workloads::{Bench, builds, launches, memory, overlap, particles, programs, throughput};
 
 /// What vulcl should reach.
 #[derive(Clone, Copy, Serialize)]
@@ -72,9 +72,17 @@ workloads! {
     "short-lived", "launches", launches::short_lived {
         "create 1 MiB, fill, launch, read, release", "µs", TimeAtMost 1.0;
     }
+    "replay", "launches", launches::replay {
+        "1,000 dependent launches, replayed", "µs", TimeAtMost 0.6;
+        "the host's part of that", "µs", ValueAtMost 50.0;
+    }
+    "particles", "launches", particles::step { "a step of 10,000 particles", "µs", TimeAtMost 0.5; }
     "transfer", "throughput", throughput::transfer {
         "upload from malloc memory", "GB/s", RateAtLeast 2.0;
         "download to malloc memory", "GB/s", RateAtLeast 1.5;
+    }
+    "overlap", "throughput", overlap::upload_and_kernel {
+        "an upload beside a kernel, over either alone", "×", ValueAtMost 1.3;
     }
     "triad", "throughput", throughput::triad { "triad with local size NULL", "GB/s", RateAtLeast 0.95; }
     "sgemm", "throughput", throughput::sgemm { "tiled SGEMM", "GFLOP/s", RateAtLeast 1.1; }
@@ -93,6 +101,9 @@ workloads! {
     }
     "clblast", "programs", programs::clblast { "CLBlast's SGEMM", "ms", TimeAtMost 1.1; }
     "pyopencl", "programs", programs::pyopencl { "pyopencl's scan", "ms", TimeAtMost 1.1; }
+    "radix-sort", "programs", programs::radix_sort { "pyopencl's radix sort", "Mkey/s", RateAtLeast 0.9; }
+    "hashcat-md5", "programs", programs::hashcat_md5 { "hashcat: MD5", "MH/s", RateAtLeast 0.9; }
+    "hashcat-sha256", "programs", programs::hashcat_sha256 { "hashcat: SHA-256", "MH/s", RateAtLeast 0.9; }
     "opencv", "programs", programs::opencv { "OpenCV edge pipeline", "ms", TimeAtMost 1.1; }
     "solver", "programs", programs::solver { "1,000-pass solver", "ms", TimeAtMost 1.1; }
     "launch-growth", "memory", memory::launch_growth {

@@ -1,11 +1,13 @@
 //! What the driver itself costs: launches of a kernel that does next to nothing.
 
+use std::time::Instant;
+
 use anyhow::Result;
 use cl_client::sys::CL_MEM_READ_WRITE;
 use cl_client::{Enqueue, Kernel, Mem, Range};
 
 use super::{Bench, expect_each};
-use crate::timing::{Timing, time};
+use crate::timing::{Timing, median, time};
 
 pub const SOURCE: &str = include_str!("../../kernels/step.cl");
 pub const ITEMS: usize = 64;
@@ -80,6 +82,35 @@ pub fn dependent(bench: &Bench) -> Result<Vec<f64>> {
 
 pub fn independent(bench: &Bench) -> Result<Vec<f64>> {
     bench.series(Series::INDEPENDENT)
+}
+
+/// The time until all have run, and the time in the enqueue alone. A driver without command buffers enqueues each.
+pub fn replay(bench: &Bench) -> Result<Vec<f64>> {
+    const SERIES: Series = Series { launches: 1000, buffers: 1 };
+    let ((kernel, state), queue) = (bench.advance_kernel()?, &bench.queue);
+    let each_launch = |launch: &dyn Fn() -> cl_client::Result<()>| {
+        (1..=SERIES.launches as u32).try_for_each(|input| kernel.set_arg(1, &input).and_then(|()| launch()))
+    };
+    let recorded = queue.device()?.has_command_buffers()?.then(|| queue.command_buffer(0)).transpose()?;
+    if let Some(recorded) = &recorded {
+        each_launch(&|| recorded.record().launch(&kernel, ONE_GROUP).map(drop))?;
+        recorded.finalize()?;
+    }
+    let mut on_host = Vec::new();
+    let timing = time(|| {
+        let start = Instant::now();
+        match &recorded {
+            Some(recorded) => queue.replay(recorded)?,
+            None => each_launch(&|| queue.launch(&kernel, ONE_GROUP))?,
+        }
+        // So that work which a driver puts off until the submission counts too.
+        queue.flush()?;
+        on_host.push(start.elapsed().as_secs_f64());
+        Ok(queue.finish()?)
+    })?;
+    let expected = SERIES.expected(0, timing.runs);
+    expect_each(&queue.read_all::<u32>(&state)?, |_| expected)?;
+    Ok(vec![timing.seconds * 1e6, median(on_host) * 1e6])
 }
 
 pub fn round_trip(bench: &Bench) -> Result<Vec<f64>> {

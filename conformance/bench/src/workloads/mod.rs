@@ -1,8 +1,10 @@
-//! The workloads. Each uses only what every OpenCL 1.2 driver has, and checks its result after the timing.
+//! The workloads. Each runs on a driver with no extensions too, and checks its result after the timing.
 
 pub mod builds;
 pub mod launches;
 pub mod memory;
+pub mod overlap;
+pub mod particles;
 pub mod programs;
 pub mod throughput;
 

@@ -94,6 +94,34 @@ pub fn pyopencl(bench: &Bench) -> Result<Vec<f64>> {
     python("pyopencl", include_str!("../../programs/pyopencl_scan.py"), bench.size(32 << 20, 1 << 18))
 }
 
+pub fn radix_sort(bench: &Bench) -> Result<Vec<f64>> {
+    let keys = bench.size(16 << 20, 1 << 14);
+    let milliseconds = python("pyopencl", include_str!("../../programs/pyopencl_sort.py"), keys)?[0];
+    Ok(vec![keys as f64 / milliseconds / 1e3])
+}
+
+/// Hashes a second: the last field of the line `device:mode:clock:memory clock:milliseconds:rate`.
+fn hash_rate(output: &str, mode: &str) -> Option<f64> {
+    let line = output.lines().find(|line| line.starts_with(&format!("1:{mode}:")))?;
+    line.rsplit(':').next()?.parse().ok().filter(|&rate| rate > 0.0)
+}
+
+/// hashcat's own benchmark, which first tests the kernel on a known hash and gives no rate if that fails.
+fn hashcat(mode: &str) -> Result<Vec<f64>> {
+    let options = "--benchmark --machine-readable --hwmon-disable --backend-ignore-cuda --backend-ignore-hip \
+                   --opencl-device-types=1,2,3 --backend-devices=1 --hash-type";
+    let output = output_of("hashcat", &options.split_whitespace().chain([mode]).collect::<Vec<_>>())?;
+    Ok(vec![hash_rate(&output, mode).with_context(|| format!("it gave no rate:\n{output}"))? / 1e6])
+}
+
+pub fn hashcat_md5(_: &Bench) -> Result<Vec<f64>> {
+    hashcat("0")
+}
+
+pub fn hashcat_sha256(_: &Bench) -> Result<Vec<f64>> {
+    hashcat("1400")
+}
+
 pub fn opencv(bench: &Bench) -> Result<Vec<f64>> {
     python("cv2", include_str!("../../programs/opencv_pipeline.py"), bench.size(3840, 480))
 }
