@@ -126,6 +126,7 @@ hooks! {
     recording, record -> ();
     vkCmdDispatch(x: u32, y: u32, z: u32);
     vkCmdDispatchBase(from_x: u32, from_y: u32, from_z: u32, x: u32, y: u32, z: u32);
+    vkCmdDispatchIndirect(buffer: u64, offset: u64);
     vkCmdPipelineBarrier(from: u32, to: u32, flags: u32, a: u32, all: Ptr, b: u32, buffers: Ptr, i: u32, images: Ptr);
     vkCmdPipelineBarrier2(info: Ptr);
 }

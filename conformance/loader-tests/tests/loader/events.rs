@@ -7,7 +7,6 @@ tests! {
         markers_and_barriers_wait_for_all_before_them, callbacks_come_once_for_each_status,
         a_flushed_command_completes_without_a_wait, profiling_times_are_ordered_and_real,
         a_write_reads_the_host_only_when_it_runs;
-    OPPOSITES => an_out_of_order_queue_runs_past_a_held_command;
     ONCE => events_tell_their_command;
 }
 
@@ -177,24 +176,5 @@ fn events_tell_their_command() -> Outcome {
         (user.info(CL_EVENT_COMMAND_TYPE)?, user.info(CL_EVENT_COMMAND_QUEUE)?),
         (CL_COMMAND_USER, 0usize)
     );
-    Ok(())
-}
-
-fn an_out_of_order_queue_runs_past_a_held_command() -> Outcome {
-    let cl = Cl::open()?;
-    let queue = cl.context.queue(cl.device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)?;
-    let (held, free, gate) = (cl.zeros(1)?, cl.zeros(1)?, cl.context.user_event()?);
-    queue.after(&[&gate]).fill(&held, &[1u32], 0, 4)?;
-    let filled = queue.tracked().fill(&free, &[2u32], 0, 4)?;
-    queue.after(&[&filled]).marker()?.wait()?;
-    cl.expect(&free, &[2u32]);
-
-    queue.barrier()?;
-    let copied = queue.tracked().copy(&held, 0, &free, 0, 4)?;
-    queue.flush()?;
-    pause();
-    assert!(copied.status()? > CL_COMPLETE, "a command passed a barrier");
-    gate.set_status(CL_COMPLETE).and(queue.finish())?;
-    cl.expect(&free, &[1u32]);
     Ok(())
 }

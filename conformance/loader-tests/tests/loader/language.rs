@@ -1,8 +1,5 @@
 //! The optional parts of OpenCL C that the driver and a compiler provide together.
 
-use std::io::{Read, Seek};
-use std::os::fd::AsRawFd;
-
 use crate::harness::prelude::*;
 
 tests! {
@@ -10,23 +7,6 @@ tests! {
         advertised_names_are_the_compiler_s_macros, sub_groups_reduce_and_broadcast, half_arithmetic,
         doubles_keep_denormals, atomics_of_opencl_c_3_0, integer_dot_products, long_loops_run_to_their_end;
     EACH_COMPILER => two_wide_divisions_share_a_divisor;
-}
-
-/// What `work` prints on standard output.
-fn captured(work: impl FnOnce() -> Result<()>) -> Result<String> {
-    let (mut file, mut text) = (tempfile::tempfile().unwrap(), String::new());
-    // SAFETY: these calls only move file descriptors, and put the old one back.
-    unsafe {
-        let old = libc::dup(1);
-        libc::dup2(file.as_raw_fd(), 1);
-        let result = work();
-        libc::fflush(null_mut());
-        libc::dup2(old, 1);
-        libc::close(old);
-        result?;
-    }
-    file.rewind().and_then(|()| file.read_to_string(&mut text)).unwrap();
-    Ok(text)
 }
 
 fn printf_formats_and_keeps_launches_in_order() -> Outcome {

@@ -3,19 +3,24 @@
 mod arguments;
 mod buffers;
 mod cases;
+mod command_buffers;
 mod constructs;
 mod errors;
 mod events;
+mod float_atomics;
 mod harness;
 mod hazards;
 mod images;
+mod indirect;
 mod language;
 mod model;
+mod out_of_order;
 mod platform;
 mod programs;
 mod ranges;
 mod several_devices;
 mod survive;
+mod svm;
 mod vulkan_calls;
 
 fn main() -> std::process::ExitCode {
@@ -32,7 +37,17 @@ fn main() -> std::process::ExitCode {
         cases::TESTS,
         constructs::TESTS,
         several_devices::TESTS,
+        out_of_order::TESTS,
+        svm::commands::TESTS,
+        svm::pointers::TESTS,
+        svm::device_addresses::TESTS,
+        command_buffers::replay::TESTS,
+        command_buffers::updates::TESTS,
+        indirect::TESTS,
+        float_atomics::TESTS,
         errors::objects::TESTS,
+        errors::svm::TESTS,
+        errors::command_buffers::TESTS,
         errors::commands::TESTS,
         vulkan_calls::TESTS,
         survive::load::TESTS,

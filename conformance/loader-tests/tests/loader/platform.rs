@@ -203,7 +203,8 @@ fn advertises_the_optional_features() -> Outcome {
     let wanted =
         "cl_khr_fp16 cl_khr_fp64 cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_depth_images
         cl_khr_3d_image_writes cl_khr_image2d_from_buffer cl_khr_integer_dot_product cl_khr_device_uuid
-        cl_khr_suggested_local_work_size __opencl_c_images __opencl_c_read_write_images __opencl_c_subgroups
+        cl_khr_suggested_local_work_size cl_khr_command_buffer cl_khr_command_buffer_mutable_dispatch
+        cl_vulcl_indirect_dispatch __opencl_c_images __opencl_c_read_write_images __opencl_c_subgroups
         __opencl_c_int64 __opencl_c_fp64 __opencl_c_atomic_order_acq_rel __opencl_c_atomic_scope_device";
     let missing: Vec<_> = wanted.split_whitespace().filter(|name| !device.supports(name).unwrap()).collect();
     assert_eq!(missing, [""; 0]);

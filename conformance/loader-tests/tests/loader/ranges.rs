@@ -10,7 +10,7 @@ tests! {
 }
 
 /// Each work-item adds one to its count, and records what it is told about each of the three axes.
-const DESCRIBE: &str = "kernel void k(global uint *out) {
+pub const DESCRIBE: &str = "kernel void k(global uint *out) {
     size_t item = 0;
     for (int d = 2; d >= 0; d--) item = item * get_global_size(d) + get_global_id(d) - get_global_offset(d);
     global uint *mine = out + 20 * item;
@@ -26,12 +26,21 @@ const DESCRIBE: &str = "kernel void k(global uint *out) {
     }
 }";
 
+pub fn room_to_describe<const N: usize>(cl: &Cl, range: Range<N>) -> Result<Mem> {
+    cl.zeros(20 * range.global.iter().product::<usize>())
+}
+
 #[track_caller]
 fn check_shape<const N: usize>(cl: &Cl, kernel: &Kernel, range: Range<N>) -> Outcome {
-    let items: usize = range.global.iter().product();
-    let out = cl.zeros(20 * items)?;
+    let out = room_to_describe(cl, range)?;
     cl.queue.launch(kernel.with(&[&out])?, range)?;
-    let records = cl.queue.read_all::<[u32; 20]>(&out)?;
+    check_description(cl, &out, range)
+}
+
+/// Checks what one launch of [`DESCRIBE`] wrote.
+#[track_caller]
+pub fn check_description<const N: usize>(cl: &Cl, out: &Mem, range: Range<N>) -> Outcome {
+    let records = cl.queue.read_all::<[u32; 20]>(out)?;
     let axis = |sizes: [usize; N], axis: usize, rest: usize| sizes.get(axis).copied().unwrap_or(rest);
     let local = range.local.unwrap_or(std::array::from_fn(|axis| records[0][5 + 6 * axis] as usize));
     for (item, record) in records.iter().enumerate() {

@@ -36,6 +36,26 @@ impl CallLog {
         self.take_in_order().into_iter().for_each(|name| *counts.entry(name).or_default() += 1);
         counts
     }
+
+    /// Whether a barrier is recorded between `launch(0)` and `launch(1)`.
+    pub fn has_barrier_between(&self, cl: &Cl, launch: impl Fn(usize) -> Result<()>) -> Result<bool> {
+        // A driver may order two submits by other means, so only launches in one command buffer tell anything. The
+        // first launch of a batch tends to be submitted alone, so spare ones go ahead.
+        let spare_kernel = cl.kernel(ADVANCE)?;
+        for _ in 0..100 {
+            let (gate, spare) = (cl.context.user_event()?, cl.zeros(1)?);
+            cl.queue.after(&[&gate]).marker()?;
+            (0..4).try_for_each(|_| cl.queue.launch(spare_kernel.with(&[&spare, &0u32])?, 1))?;
+            (0..2).try_for_each(&launch)?;
+            gate.set_status(CL_COMPLETE).and(cl.queue.finish())?;
+            let calls = self.take_in_order();
+            let between = calls.rsplit(|call| call.starts_with("vkCmdDispatch")).nth(1).unwrap();
+            if !between.iter().any(|call| call == "vkEndCommandBuffer") {
+                return Ok(between.iter().any(|call| call.contains("Barrier")));
+            }
+        }
+        panic!("launches that are ready together never share a command buffer")
+    }
 }
 
 fn a_device_is_opened_only_for_a_context() -> Outcome {
@@ -107,25 +127,8 @@ fn launches_get_barriers_where_they_clash() -> Outcome {
         ("nothing shared", [(&a, &b), (&c, &d)], false),
     ];
     for (name, launches, clash) in pairs {
-        // A driver may order two submits by other means, so only launches in one command buffer tell anything. The
-        // first launch of a batch tends to be submitted alone, so spare ones go ahead.
-        let between = (0..100).find_map(|_| {
-            let (gate, spare) = (cl.context.user_event().unwrap(), [(); 2].map(|()| cl.zeros(1).unwrap()));
-            cl.queue.after(&[&gate]).marker().unwrap();
-            for (to, from) in [(&spare[0], &spare[1]); 4].into_iter().chain(launches) {
-                cl.queue.launch(kernel.with(&[to, from]).unwrap(), 1).unwrap();
-            }
-            gate.set_status(CL_COMPLETE).and(cl.queue.finish()).unwrap();
-            let calls = log.take_in_order();
-            let between = calls.rsplit(|call| call.starts_with("vkCmdDispatch")).nth(1).unwrap().to_vec();
-            (!between.iter().any(|call| call == "vkEndCommandBuffer")).then_some(between)
-        });
-        let between = between.expect("launches that are ready together share a command buffer");
-        assert_eq!(
-            between.iter().any(|call| call.contains("Barrier")),
-            clash,
-            "whether there is a barrier for {name}"
-        );
+        let launch = |which: usize| cl.queue.launch(kernel.with(&[launches[which].0, launches[which].1])?, 1);
+        assert_eq!(log.has_barrier_between(&cl, launch)?, clash, "whether there is a barrier for {name}");
     }
     Ok(())
 }

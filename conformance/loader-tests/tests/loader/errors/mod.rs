@@ -1,7 +1,9 @@
 //! Invalid calls get the code that the specification sets, and change nothing.
 
+pub mod command_buffers;
 pub mod commands;
 pub mod objects;
+pub mod svm;
 
 /// Checks the status that a raw call returns.
 macro_rules! returns {

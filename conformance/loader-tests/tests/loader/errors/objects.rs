@@ -226,13 +226,7 @@ fn handles_of_the_wrong_type_and_null() -> Outcome {
 fn features_that_are_not_advertised() -> Outcome {
     extern "C" fn on_host(_: *mut c_void) {}
     let cl = Cl::open()?;
-    let (device, context, queue, kernel) =
-        (cl.device.raw(), cl.context.raw(), cl.queue.raw(), cl.kernel(ADVANCE)?);
-    assert_eq!(cl.device.info::<u64>(CL_DEVICE_SVM_CAPABILITIES)?, 0);
-    // SAFETY: the context is live.
-    assert!(unsafe { clSVMAlloc(context, CL_MEM_READ_WRITE, 64, 0) }.is_null());
-    returns!(CL_INVALID_OPERATION, clSetKernelArgSVMPointer(kernel.raw(), 0, null()));
-    returns!(CL_INVALID_OPERATION, clEnqueueSVMUnmap(queue, context, 0, null(), null_mut()));
+    let (device, context, queue) = (cl.device.raw(), cl.context.raw(), cl.queue.raw());
     assert_eq!(cl.device.info::<u32>(CL_DEVICE_PIPE_SUPPORT)?, CL_FALSE);
     makes_nothing!(CL_INVALID_OPERATION, clCreatePipe(context, 0, 4, 4, null()));
     returns!(CL_INVALID_OPERATION, clSetDefaultDeviceCommandQueue(context, device, queue));

@@ -20,6 +20,8 @@ pub const SMALL_DEVICE: Config =
 pub const NATIVE: Config = Config { name: "native", settings: &[("VULCL_COMPILER", "native")] };
 /// The defaults.
 pub const AUTO: Config = Config { name: "auto", settings: &[("VULCL_COMPILER", "auto")] };
+pub const STAGED_AUTO: Config =
+    Config { name: "staged-auto", settings: &[("VULCL_COMPILER", "auto"), STAGED] };
 
 pub const EVERYWHERE: &[Config] =
     &[ADDRESSES, DESCRIPTORS, STAGED_ADDRESSES, STAGED_DESCRIPTORS, SMALL_DEVICE, NATIVE];
@@ -27,6 +29,8 @@ pub const EVERYWHERE: &[Config] =
 pub const EACH_BINDING: &[Config] = &[ADDRESSES, DESCRIPTORS, SMALL_DEVICE, NATIVE];
 /// For what depends on how data moves.
 pub const EACH_MEMORY: &[Config] = &[ADDRESSES, STAGED_ADDRESSES, STAGED_DESCRIPTORS, SMALL_DEVICE];
+/// For what needs device addresses, such as SVM.
+pub const BY_ADDRESS: &[Config] = &[AUTO, STAGED_AUTO, NATIVE];
 pub const EACH_COMPILER: &[Config] = &[ADDRESSES, NATIVE];
 /// Two that differ in both binding and memory, for costly tests.
 pub const OPPOSITES: &[Config] = &[ADDRESSES, STAGED_DESCRIPTORS];

@@ -1,13 +1,15 @@
 //! What most tests start from, and how they compare.
 
 use std::fmt::Debug;
+use std::io::{Read, Seek};
+use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
 use bytemuck::Pod;
 use cl_client::sys::*;
-use cl_client::{Context, Device, Enqueue, Info, Kernel, Mem, Queue, Result};
+use cl_client::{Context, Device, Enqueue, EnqueueSvm, Info, Kernel, Mem, Queue, Result, Svm};
 
 use super::{Outcome, Skipped, process};
 
@@ -25,6 +27,7 @@ pub struct Cl {
     pub device: Device,
     pub queue: Queue,
     pub context: Context,
+    pub extensions: Extensions,
     _leak_check: LeakCheck,
 }
 
@@ -53,7 +56,8 @@ impl Cl {
         let (queue, destroyed) = (context.queue(devices[0], 0)?, Signals::new());
         let signal = destroyed.sender();
         context.on_destruction(move || signal(()))?;
-        Ok(Self { device: devices[0], queue, context, _leak_check: LeakCheck(destroyed) })
+        let extensions = devices[0].extensions()?;
+        Ok(Self { device: devices[0], queue, context, extensions, _leak_check: LeakCheck(destroyed) })
     }
 
     /// Skips the test on a device without this extension or feature. `platform` tests which ones it must have.
@@ -63,6 +67,20 @@ impl Cl {
 
     pub fn new_queue(&self) -> Result<Queue> {
         self.context.queue(self.device, 0)
+    }
+
+    pub fn unordered_queue(&self) -> Result<Queue> {
+        self.context.queue(self.device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+    }
+
+    pub fn has_svm(&self, capability: cl_bitfield) -> Result<bool> {
+        Ok(self.device.info::<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES)? & capability != 0)
+    }
+
+    /// Coarse-grained, and ready for any queue.
+    pub fn svm<T: Pod>(&self, data: &[T]) -> Result<Svm<T>> {
+        let memory = self.context.svm(0, data.len())?;
+        self.queue.svm_write(&memory, data).and(self.queue.finish()).map(|()| memory)
     }
 
     /// The kernel `k` of `source`.
@@ -93,6 +111,13 @@ impl Cl {
         let mut actual = vec![T::zeroed(); expected.len()];
         self.queue.read(buffer, 0, &mut actual).unwrap();
         assert_same(&actual, expected);
+    }
+
+    /// Compares through a map, which has ended when this returns.
+    #[track_caller]
+    pub fn expect_svm<T: Pod + PartialEq + Debug>(&self, memory: &Svm<T>, expected: &[T]) {
+        assert_same(&self.queue.svm_to_vec(memory).unwrap(), expected);
+        self.queue.finish().unwrap();
     }
 
     /// Runs one work-item of a kernel whose only argument is its output.
@@ -153,6 +178,23 @@ pub fn folder_with(files: &[(&str, &str)]) -> PathBuf {
             .expect(name);
     }
     folder
+}
+
+/// What `work` prints on standard output.
+pub fn captured(work: impl FnOnce() -> Result<()>) -> Result<String> {
+    let (mut file, mut text) = (tempfile::tempfile().unwrap(), String::new());
+    // SAFETY: these calls only move file descriptors, and put the old one back.
+    unsafe {
+        let old = libc::dup(1);
+        libc::dup2(file.as_raw_fd(), 1);
+        let result = work();
+        libc::fflush(std::ptr::null_mut());
+        libc::dup2(old, 1);
+        libc::close(old);
+        result?;
+    }
+    file.rewind().and_then(|()| file.read_to_string(&mut text)).unwrap();
+    Ok(text)
 }
 
 /// How long something that must happen may take on a busy machine.

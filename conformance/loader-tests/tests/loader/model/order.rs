@@ -2,20 +2,8 @@
 
 use std::ops::Range as Span;
 
+use super::memory::View;
 use crate::harness::prelude::*;
-
-/// A buffer or a sub-buffer, and where its bytes are in the model's memory.
-#[derive(Clone)]
-pub struct View {
-    pub mem: Mem,
-    pub span: Span<usize>,
-}
-
-impl View {
-    pub fn overlaps(&self, other: &Span<usize>) -> bool {
-        self.span.start < other.end && other.start < self.span.end
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
@@ -36,13 +24,14 @@ pub struct Order {
     earlier: Vec<Earlier>,
 }
 
+/// Commands that may run together may not share an object that either one writes, even for different bytes of it.
+pub fn clash(span: &Span<usize>, theirs: Use, uses: &[(&View, Use)]) -> bool {
+    uses.iter().any(|(view, ours)| view.overlaps(span) && [theirs, *ours].contains(&Use::Writes))
+}
+
 impl Earlier {
-    /// Commands that may run together may not share an object that either one writes, even for different bytes of it.
     fn clashes(&self, uses: &[(&View, Use)]) -> bool {
-        let clash = |(span, theirs): &(Span<usize>, Use)| {
-            uses.iter().any(|(view, ours)| view.overlaps(span) && [*theirs, *ours].contains(&Use::Writes))
-        };
-        self.uses.iter().any(clash)
+        self.uses.iter().any(|(span, theirs)| clash(span, *theirs, uses))
     }
 }
 

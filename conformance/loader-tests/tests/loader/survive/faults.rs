@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::command_buffers::recorded;
+use crate::command_buffers::updates::with;
 use crate::harness::prelude::*;
 use crate::harness::process::{is_repeat, number, repeat, verdict};
 use crate::images::flat;
@@ -65,10 +67,32 @@ fn work(cl: &Cl, kept: &Mem, events: &mut Vec<Event>) -> Result<()> {
     Ok(())
 }
 
+/// The same for a command buffer with an update and an indirect launch, on SVM where there is some.
+fn recorded_work(cl: &Cl, events: &mut Vec<Event>) -> Result<()> {
+    let memory =
+        cl.has_svm(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)?.then(|| cl.context.svm::<u32>(0, 2)).transpose()?;
+    let state = memory.as_ref().map_or_else(|| cl.zeros(2), Svm::as_buffer)?;
+    let kernel = cl.kernel(ADVANCE)?;
+    let (buffer, launch) = recorded(&cl.queue, CL_COMMAND_BUFFER_MUTABLE_KHR, |buffer| {
+        buffer.record().launch_indirect(kernel.with(&[&state, &1u32])?, Groups::at(&state, 4, [1]))
+    })?;
+    let first = events.len();
+    events.push(cl.queue.tracked().fill(&state, &[1u32], 0, 8)?);
+    for input in [2u32, 3] {
+        buffer.update(&[(launch, with(&[(1, &input)]))])?;
+        events.push(cl.queue.after(&[events.last().unwrap()]).replay(&buffer)?);
+    }
+    events[first..].iter().try_for_each(Event::wait)?;
+    let values =
+        memory.as_ref().map_or_else(|| cl.queue.read_all(&state), |memory| cl.queue.svm_to_vec(memory))?;
+    assert_eq!(values, [advanced(1, [2, 3]), 1]);
+    Ok(())
+}
+
 /// However the work went, its events end, their callbacks come, and their waiters wake.
 fn work_to_its_end(cl: &Cl, kept: &Mem) -> Result<()> {
     let (mut events, ended) = (Vec::new(), Signals::new());
-    let result = work(cl, kept, &mut events);
+    let result = work(cl, kept, &mut events).and_then(|()| recorded_work(cl, &mut events));
     for event in &events {
         event.on_status(CL_COMPLETE, ended.sender())?;
         let (waited, status) = (event.wait(), event.status()?);

@@ -1,0 +1,5 @@
+//! Memory that kernels know by address: shared virtual memory, and `cl_ext_buffer_device_address`.
+
+pub mod commands;
+pub mod device_addresses;
+pub mod pointers;
