@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::geometry::{Extent, Pitched, runs, volume};
 use super::indirect::Alarm;
 use super::replicas::Claim;
-use super::{Indirect, Replay};
+use super::{Guard, Replay};
 use crate::vulkan::{Buffer, ComputeKernel, Descriptor, Image, Pipeline, TexelBox, Usage};
 
 /// Larger host transfers go through the mover instead of a batch's staging memory.
@@ -56,6 +56,7 @@ pub enum Step {
         pattern: Vec<u8>,
     },
     Launch(Launch),
+    Guard(Box<Guard>),
     Replay(Arc<Replay>),
 }
 
@@ -94,8 +95,8 @@ pub struct Launch {
     /// The kernel may touch memory that `accesses` does not list.
     pub reaches_everything: bool,
     pub printf: Option<Printf>,
-    /// Gives the one region its counts of groups.
-    pub indirect: Option<Box<Indirect>>,
+    /// Where a `Guard` leaves the one region's counts of groups.
+    pub groups: Option<Arc<Buffer>>,
 }
 
 /// One dispatch.
@@ -226,6 +227,7 @@ impl Step {
             }
             Self::Download { from, extent, .. } => look(&[from.access(*extent, false)]),
             Self::Launch(launch) => look(&launch.accesses),
+            Self::Guard(guard) => look(&guard.accesses),
             Self::Replay(replay) => look(&replay.accesses),
         }
     }
@@ -241,7 +243,7 @@ impl Step {
 
     pub(super) fn alarms(&self) -> &[Arc<Alarm>] {
         match self {
-            Self::Launch(Launch { indirect: Some(indirect), .. }) => std::slice::from_ref(&indirect.alarm),
+            Self::Guard(guard) => std::slice::from_ref(&guard.alarm),
             Self::Replay(replay) => &replay.alarms,
             _ => &[],
         }
@@ -312,7 +314,7 @@ impl Command {
         Some(match launch.or(self.steps.first())? {
             Step::Launch(launch) => (&launch.kernel.name, true),
             Step::Replay(_) => ("command buffer", true),
-            Step::Copy { .. } => ("copy", false),
+            Step::Copy { .. } | Step::Guard(_) => ("copy", false),
             Step::Upload { .. } => ("write", false),
             Step::Download { .. } => ("read", false),
             Step::Fill { .. } => ("fill", false),

@@ -117,6 +117,7 @@ impl Encoder {
                 }
             }
             Step::Launch(launch) => self.launch(launch)?,
+            Step::Guard(guard) => guard.encode(&mut self.recorder)?,
             Step::Replay(replay) => self.recorder.run(&replay.encoder().recorder),
         }
         Ok(())
@@ -208,9 +209,6 @@ impl Encoder {
     }
 
     fn launch(&mut self, launch: &Launch) -> Result<()> {
-        if let Some(indirect) = &launch.indirect {
-            indirect.encode_guard(&mut self.recorder)?;
-        }
         if let Some((position, bytes)) = &launch.block {
             let size = (bytes.len() as u64).next_multiple_of(16);
             let staged = self.staging.take(&self.device, [size, 1, 1])?;
@@ -229,8 +227,8 @@ impl Encoder {
         // Groups of one launch are unordered, so its regions need no barrier between them.
         for region in &launch.regions {
             self.recorder.bind_pipeline(&launch.kernel, region.pipeline, &region.push_constants);
-            match &launch.indirect {
-                Some(indirect) => self.recorder.dispatch_indirect(&indirect.groups),
+            match &launch.groups {
+                Some(groups) => self.recorder.dispatch_indirect(groups),
                 None => self.recorder.dispatch(region.groups),
             }
         }

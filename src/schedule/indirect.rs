@@ -4,20 +4,24 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Access, Engine, HostPlace, Place, Resource};
+use super::geometry::overlap;
+use super::{Access, Engine, HostPlace, Place, Resource, Step};
 use crate::error::Result;
 use crate::vulkan::{Buffer, ComputeKernel, Descriptor, GuardInputs, Pipeline, Recorder, Residence};
 
 /// Enough for any descriptor.
 const BINDING_ALIGNMENT: u64 = 256;
 
-pub struct Indirect {
-    guard: Arc<ComputeKernel>,
+/// The step that checks a launch's counts, and copies them to where the launch reads them.
+pub struct Guard {
+    kernel: Arc<ComputeKernel>,
     pipeline: Pipeline,
     descriptors: [Descriptor; 3],
     inputs: GuardInputs,
-    /// The counts as the guard lets them through.
-    pub(super) groups: Arc<Buffer>,
+    /// The application knows the counts' address, so a stored pointer may lead to them.
+    is_addressed: bool,
+    /// The first is of the application's counts.
+    pub(super) accesses: [Access; 3],
     pub(super) alarm: Arc<Alarm>,
 }
 
@@ -30,16 +34,16 @@ pub(super) struct Alarm {
     suspects: AtomicU64,
 }
 
-impl Indirect {
-    /// `bytes` holds a count for each dimension. What the launch touches for this is added to `accesses`.
+impl Guard {
+    /// `bytes` holds a count for each dimension. Also returns the buffer of counts for the launch.
     pub fn new(
         engine: &Engine,
         counts: &Arc<Buffer>,
         bytes: Range<u64>,
         limits: [u32; 3],
-        accesses: &mut impl Extend<Access>,
-    ) -> Result<Box<Self>> {
-        let guard = engine.guard()?.clone();
+        is_addressed: bool,
+    ) -> Result<(Box<Self>, Arc<Buffer>)> {
+        let kernel = engine.guard()?.clone();
         let groups = Buffer::new(&engine.device, Residence::Device, 12)?;
         let word = Buffer::new(&engine.device, Residence::Host, 4)?;
         let alarm = Alarm { word: word.clone(), runs: 0.into(), suspects: 0.into() };
@@ -52,20 +56,32 @@ impl Indirect {
             dimensions: ((bytes.end - bytes.start) / 4) as u32,
             limits,
         };
-        accesses.extend([
+        let accesses = [
             Access { resource: Resource::Buffer(counts.clone()), bytes, writes: false },
             Access::whole_buffer(&groups, true),
             Access::whole_buffer(&word, true),
-        ]);
-        let (pipeline, alarm) = (guard.pipeline(&[])?, Arc::new(alarm));
-        Ok(Box::new(Self { guard, pipeline, descriptors, inputs, groups, alarm }))
+        ];
+        let (pipeline, alarm) = (kernel.pipeline(&[])?, Arc::new(alarm));
+        Ok((Box::new(Self { kernel, pipeline, descriptors, inputs, is_addressed, accesses, alarm }), groups))
     }
 
-    pub(super) fn encode_guard(&self, recorder: &mut Recorder) -> Result<()> {
-        recorder.bind_descriptors(&self.guard, &self.descriptors)?;
-        recorder.bind_pipeline(&self.guard, self.pipeline, &self.inputs.bytes());
+    /// Whether `step` may write the counts.
+    pub(super) fn depends_on(&self, step: &Step) -> bool {
+        let counts = &self.accesses[0];
+        let changes_them = |access: &Access| {
+            access.writes
+                && access.resource.usage().identity() == counts.resource.usage().identity()
+                && overlap(&access.bytes, &counts.bytes)
+        };
+        (self.is_addressed && step.reaches_everything())
+            || step.with_accesses(|accesses| accesses.iter().any(changes_them))
+    }
+
+    pub(super) fn encode(&self, recorder: &mut Recorder) -> Result<()> {
+        recorder.bind_descriptors(&self.kernel, &self.descriptors)?;
+        recorder.bind_pipeline(&self.kernel, self.pipeline, &self.inputs.bytes());
         recorder.dispatch([1; 3]);
-        recorder.indirect_barrier();
+        recorder.note_counts_written();
         Ok(())
     }
 }

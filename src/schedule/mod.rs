@@ -29,7 +29,7 @@ pub use command::{Access, Command, HostPlace, Launch, Place, Printf, Region, Res
 pub use completion::Completion;
 pub use engine::Engine;
 pub use geometry::{Extent, Pitched};
-pub use indirect::Indirect;
+pub use indirect::Guard;
 pub use lane::{Lane, Order};
 pub use replay::Replay;
 pub use replicas::{Contents, Replicas};

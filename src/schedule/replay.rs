@@ -7,11 +7,14 @@ use super::encoder::Encoder;
 use super::hazards::Hazards;
 use super::indirect::Alarm;
 use super::replicas::Claim;
-use super::{Access, Command, Engine};
+use super::{Access, Command, Engine, Step};
 use crate::error::Result;
 
 /// Making a Vulkan command pool costs more than filling it, and an updated command buffer needs one each time.
 const MOST_SPARE_ENCODERS: usize = 16;
+
+/// Keeps the time to encode linear.
+const FARTHEST_HOIST: usize = 32;
 
 pub struct Replay {
     engine: Arc<Engine>,
@@ -33,8 +36,8 @@ impl Replay {
         let mut encoder = spare.map_or_else(|| engine.compute.new_reusable_encoder(), Ok)?;
         encoder.recorder()?;
         let (mut hazards, mut accesses) = (Hazards::default(), HashMap::<usize, Access>::new());
-        let steps = || commands.iter().flat_map(|command| &command.steps);
-        for step in steps() {
+        let steps = with_guards_hoisted(&commands);
+        for step in &steps {
             encoder.order(step, &mut hazards)?;
             encoder.encode(step)?;
             step.with_accesses(|of_step| {
@@ -50,8 +53,8 @@ impl Replay {
             engine: engine.clone(),
             encoder: Some(encoder),
             accesses: accesses.into_values().collect(),
-            reaches_everything: steps().any(|step| step.reaches_everything()),
-            alarms: steps().flat_map(|step| step.alarms()).cloned().collect(),
+            reaches_everything: steps.iter().any(|step| step.reaches_everything()),
+            alarms: steps.iter().flat_map(|step| step.alarms()).cloned().collect(),
             claims: commands.iter().flat_map(|command| &command.claims).cloned().collect(),
             _commands: commands,
         }))
@@ -60,6 +63,24 @@ impl Replay {
     pub(super) fn encoder(&self) -> &Encoder {
         self.encoder.as_ref().expect("a live replay has its encoder")
     }
+}
+
+/// A guard that runs as soon as its counts are written shares its barriers with other steps.
+fn with_guards_hoisted(commands: &[Arc<Command>]) -> Vec<&Step> {
+    let mut steps = Vec::<&Step>::new();
+    for step in commands.iter().flat_map(|command| &command.steps) {
+        let passed = match step {
+            Step::Guard(guard) => steps
+                .iter()
+                .rev()
+                .take(FARTHEST_HOIST)
+                .take_while(|earlier| !guard.depends_on(earlier))
+                .count(),
+            _ => 0,
+        };
+        steps.insert(steps.len() - passed, step);
+    }
+    steps
 }
 
 impl Drop for Replay {

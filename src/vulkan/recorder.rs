@@ -38,6 +38,7 @@ pub struct Recorder {
     stages: Stage,
     writes: Access,
     reads: Access,
+    has_new_counts: bool,
     bound: Pipeline,
     descriptors: DescriptorPools,
     queries: vk::QueryPool,
@@ -61,6 +62,7 @@ impl Recorder {
             stages: Stage::TRANSFER,
             writes: Access::TRANSFER_WRITE,
             reads: Access::TRANSFER_READ,
+            has_new_counts: false,
             bound: Pipeline::default(),
             descriptors: DescriptorPools::default(),
             queries: vk::QueryPool::null(),
@@ -114,13 +116,17 @@ impl Recorder {
 
     /// Orders everything before it on the queue against everything after it.
     pub fn barrier(&mut self) {
-        self.memory_barrier(self.stages, self.reads | self.writes);
+        let (mut stages, mut accesses) = (self.stages, self.reads | self.writes);
+        if std::mem::take(&mut self.has_new_counts) {
+            stages |= Stage::DRAW_INDIRECT;
+            accesses |= Access::INDIRECT_COMMAND_READ;
+        }
+        self.memory_barrier(stages, accesses);
     }
 
-    /// The same, and lets a dispatch read its counts from what was written.
-    pub fn indirect_barrier(&mut self) {
-        let accesses = self.reads | self.writes | Access::INDIRECT_COMMAND_READ;
-        self.memory_barrier(self.stages | Stage::DRAW_INDIRECT, accesses);
+    /// Has the next barrier also let indirect dispatches read what was written.
+    pub fn note_counts_written(&mut self) {
+        self.has_new_counts = true;
     }
 
     /// Lets the host see what the commands so far write to mapped memory.

@@ -11,10 +11,10 @@ use smallvec::SmallVec;
 
 use super::kernel::Code;
 use super::range::LARGEST_PLAIN_SIZE;
-use super::{Arguments, Memory, NdRange, Part, Queue, Value};
+use super::{Arguments, Backing, Memory, NdRange, Part, Queue, Value};
 use crate::error::Result;
 use crate::ffi::{Object, Shared};
-use crate::schedule::{self, Access, Command, Indirect, Launch, Printf, Step};
+use crate::schedule::{self, Access, Command, Guard, Launch, Printf, Step};
 use crate::vulkan::{Buffer, Descriptor, Residence};
 
 /// Where an indirect launch finds its counts of groups. Its `NdRange` is one group.
@@ -73,7 +73,7 @@ impl Code {
             accesses: SmallVec::new(),
             reaches_everything: interface.follows_stored_pointers,
             printf: None,
-            indirect: None,
+            groups: None,
         };
         let mut binder = Binder {
             queue,
@@ -159,6 +159,12 @@ impl Binder<'_> {
     }
 
     fn bind_groups(&mut self, command: &mut Command, groups: &Groups, range: &NdRange) -> Result<()> {
+        ensure!(
+            self.code.loaded.executable.allows_indirect_launch,
+            CL_INVALID_OPERATION,
+            "kernel {} comes from a binary that is older than indirect launches; build it from its source",
+            self.interface.name
+        );
         let (queue, size) = (self.queue, 4 * u64::from(range.dimensions));
         let counts = Part::range(&groups.buffer, groups.offset, size);
         let bytes = counts.place(command, queue.device, false)?.access(counts.extent, false).bytes;
@@ -168,7 +174,11 @@ impl Binder<'_> {
         });
         let (engine, buffer) =
             (&queue.context.engines[queue.device], groups.buffer.replicas.buffer_on(queue.device)?);
-        self.launch.indirect = Some(Indirect::new(engine, buffer, bytes, limits, &mut self.launch.accesses)?);
+        let is_addressed = groups.buffer.root().backing != Backing::Plain;
+        let (guard, checked) = Guard::new(engine, buffer, bytes, limits, is_addressed)?;
+        command.steps.push(Step::Guard(guard));
+        self.launch.accesses.push(Access::whole_buffer(&checked, false));
+        self.launch.groups = Some(checked);
         Ok(())
     }
 
