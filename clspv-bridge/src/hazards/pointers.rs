@@ -9,6 +9,9 @@ use std::collections::HashMap;
 use super::{Construct, Hazard};
 use crate::ir::{Call, Function, Gep, Instruction, Module, Space, Type, Types, Value, first_type, syntax};
 
+/// Of one constant address, so that no input can exhaust the stack.
+const MAX_STEPS: usize = 8;
+
 type Checked<T = ()> = Result<T, Construct>;
 
 #[derive(Clone, Copy)]
@@ -168,8 +171,7 @@ impl<'a> Frame<'a, '_> {
             Some(&pointer) => Ok(Some(pointer)),
             None if self.slots.contains_key(text) => Err(Construct::Stored),
             None => match Gep::parse_constant(text) {
-                // Only one level is followed, so that no input can exhaust the stack.
-                Some((gep, _)) if !gep.base.text.starts_with("getelementptr") => self.offset(&gep),
+                Some((gep, _)) if text.matches("getelementptr").count() <= MAX_STEPS => self.offset(&gep),
                 _ => Err(Construct::Numeric),
             },
         }

@@ -6,15 +6,14 @@
 use crate::ir::{Gep, Instruction, Module, Type, Types, Value, first_type};
 
 pub fn flatten(module: &mut Module) {
-    let code = module.functions.iter_mut().flat_map(|function| &mut function.body);
-    let private = code.map(|line| (line, " = alloca "));
-    for (line, keyword) in
-        private.chain(module.globals.iter_mut().map(|line| (line, " addrspace(3) global ")))
-    {
-        let Some((lead, definition)) = line.split_once(keyword) else { continue };
-        let Some((ty, rest)) = first_type(definition) else { continue };
-        if let Some(((element, bytes), size)) = element_of(&ty, &module.types).zip(module.types.size(&ty)) {
-            *line = format!("{lead}{keyword}[{} x {element}]{rest}", size / bytes);
+    let functions = module.functions.iter_mut();
+    let code = functions.flat_map(|function| function.body.iter_mut().chain(&mut function.parameters));
+    for line in code.chain(&mut module.globals) {
+        // The optimiser makes a variable of each argument that is passed by value.
+        for keyword in [" = alloca ", " addrspace(3) global ", " byval("] {
+            if line.contains(keyword) {
+                *line = flatten_after(keyword, line, &module.types);
+            }
         }
     }
     // Steps over such structs count in the same elements.
@@ -34,6 +33,18 @@ pub fn flatten(module: &mut Module) {
         ));
         Some(())
     });
+}
+
+/// Respells the type after each `keyword`.
+fn flatten_after(keyword: &str, line: &str, types: &Types) -> String {
+    let respelt = |text: &str| {
+        let (ty, rest) = first_type(text)?;
+        let (element, bytes) = element_of(&ty, types)?;
+        Some(format!("[{} x {element}]{rest}", types.size(&ty)? / bytes))
+    };
+    let mut pieces = line.split(keyword);
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |line, piece| line + keyword + respelt(piece).as_deref().unwrap_or(piece))
 }
 
 /// The array's element and its size; `None` if the type can stay.
