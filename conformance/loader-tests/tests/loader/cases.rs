@@ -17,14 +17,14 @@ macro_rules! cases {
 }
 
 cases! {
-    &[ADDRESSES, DESCRIPTORS, NATIVE] => "atomics_64", "double_precision", "float_atomic_add", "goto_into_loop",
+    &[ADDRESSES, DESCRIPTORS, NATIVE, AUTO] => "atomics_64", "double_precision", "float_atomic_add", "goto_into_loop",
         "last_element",
         "local_bytes", "nested_struct_swap", "packed_record", "pointer_table", "reduce_nested_branch",
         "struct_byte_offset";
     // clspv's front end rejects these.
-    &[NATIVE] => "global_counter", "linked_list", "ping_pong_generic";
+    &[NATIVE, AUTO] => "global_counter", "linked_list", "ping_pong_generic";
     // The hashes of these are PoCL's.
-    &[NATIVE] => "inline_and_tables", "local_double_buffer", "local_mixed_atomics", "nested_exits",
+    &[NATIVE, AUTO] => "inline_and_tables", "local_double_buffer", "local_mixed_atomics", "nested_exits",
         "rounding_modes", "stored_local_pointers", "wide_division", "wide_integers", "wide_vectors";
 }
 

@@ -5,7 +5,9 @@ use crate::harness::prelude::*;
 tests! {
     EACH_BINDING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts,
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
-        large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards, arrays_in_structs_are_indexed_through_pointers;
+        large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards,
+        the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, structs_of_arrays_are_passed_by_value,
+        arrays_in_structs_are_indexed_through_pointers;
     &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size, sub_group_extensions_agree_with_the_lane_s_id;
 }
 
@@ -241,4 +243,36 @@ fn sub_group_extensions_agree_with_the_lane_s_id() -> Outcome {
     cl.queue.launch(kernel.with(&[&out])?, Range::new([44]).local([22]))?;
     assert_eq!(cl.queue.read_all::<u32>(&out)?, [0, 44]);
     Ok(())
+}
+
+/// An optimiser makes `fabs`, a negation or a comparison of these, in which a device may flush or quieten.
+fn the_bits_of_a_float_are_not_flushed() -> Outcome {
+    let body = "global float *floats = (global float *)out + 64;
+        out[64 + i] = i & 1 ? x & 0x807fffff : x | 0x7f800000;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        uint bits = as_uint(floats[i ^ 2]);
+        floats[64 + i] = floats[i ^ 2] * 2;
+        out[i] = (bits & 0x7fffffff) + 3 * (bits ^ 0x80000000) + 5 * (bits | 0x80000000) + (bits << 1 == 0);";
+    check("", body, |i, input| {
+        let bits = if i & 1 == 1 { input[i ^ 2] & 0x807f_ffff } else { input[i ^ 2] | 0x7f80_0000 };
+        let terms =
+            [(bits & !(1 << 31), 1), (bits ^ 1 << 31, 3), (bits | 1 << 31, 5), ((bits << 1 == 0).into(), 1)];
+        terms.into_iter().fold(0u32, |sum, (term, weight)| sum.wrapping_add(term.wrapping_mul(weight)))
+    })
+}
+
+fn a_private_address_is_aligned() -> Outcome {
+    let body = "volatile int16 wide = x; volatile uintptr_t address = (uintptr_t)&wide; out[i] = x + (address & 63);";
+    check("", body, |i, input| input[i])
+}
+
+fn structs_of_arrays_are_passed_by_value() -> Outcome {
+    let declarations = "typedef struct { uint words[9]; } Row;
+        __attribute__((noinline)) uint pick(Row a, Row b, uint at) { a.words[at] += b.words[8 - at]; return a.words[at]; }";
+    let body = "Row row; for (uint at = 0; at < 9; at++) row.words[at] = in[at];
+        out[i] = pick(row, row, x % 9); out[i] ^= row.words[x % 9];";
+    check(declarations, body, |i, input| {
+        let at = input[i] as usize % 9;
+        input[at].wrapping_add(input[8 - at]) ^ input[at]
+    })
 }

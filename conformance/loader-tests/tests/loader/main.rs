@@ -3,13 +3,19 @@
 mod arguments;
 mod buffers;
 mod cases;
+mod choosing;
 mod command_buffers;
 mod constructs;
+mod constructs;
+mod errors;
 mod errors;
 mod events;
+mod events;
+mod exports;
 mod float_atomics;
 mod harness;
 mod hazards;
+mod il;
 mod images;
 mod indirect;
 mod language;
@@ -32,6 +38,9 @@ fn main() -> std::process::ExitCode {
         hazards::TESTS,
         events::TESTS,
         programs::TESTS,
+        choosing::TESTS,
+        il::TESTS,
+        exports::TESTS,
         images::TESTS,
         language::TESTS,
         cases::TESTS,
