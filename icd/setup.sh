@@ -88,14 +88,14 @@ need_clang() {
     local version choice=$data/clang-choice
     if [[ -n ${VULCL_CLANG:-} ]] || have clang-22 || have "$(cat "$choice" 2>/dev/null)"; then return; fi
     refresh_package_lists
-    for version in {22..15}; do
+    for version in {22..16}; do
         if apt-get install --simulate "clang-$version" >/dev/null 2>&1; then
             need_packages "clang-$version"
             mkdir -p "$data" && echo "clang-$version" >"$choice"
             return
         fi
     done
-    say "this distribution has no clang 15 or later, which only the native compiler needs"
+    say "this distribution has no clang 16 or later, so only clspv will compile"
 }
 
 # Unpacks only the backport's lavapipe, through a private apt state: the system's Mesa and sources stay as they are.
@@ -155,14 +155,19 @@ build_release() {
     run_cargo build --release "${packages[@]/#/--package=}" >&2 </dev/null
 }
 
+# The driver works without clspv, so a failure is only noted, and is not tried again on each run.
 need_clspv() {
-    if [[ -n ${VULCL_CLSPV:-} ]] || have clspv; then return; fi
-    if [[ $(uname -m) != x86_64 ]]; then
-        # No one packages clspv for this processor.
-        export VULCL_COMPILER=${VULCL_COMPILER:-native}
-    elif ! cmp -s "$release/clspv-launcher" "$data/clspv/clspv" || ! compgen -G "$data/clspv/*.so" >/dev/null; then
-        python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
-        "$release/vulcl" setup </dev/null
+    local failed=$data/clspv-was-not-fetched
+    # No one packages clspv for other processors.
+    if [[ -n ${VULCL_CLSPV:-} || ${VULCL_COMPILER:-} == native || $(uname -m) != x86_64 ]] || have clspv; then return; fi
+    if compgen -G "$data/clspv/*.so" >/dev/null; then
+        cmp -s "$release/clspv-launcher" "$data/clspv/clspv" || "$release/vulcl" setup </dev/null
+    elif [[ ! -e $failed ]]; then
+        python3 -m pip --version >/dev/null 2>&1 || (need_packages python3-pip) || true
+        if ! "$release/vulcl" setup </dev/null; then
+            say "going on with the native compiler alone; \`$release/vulcl setup\` tries again to fetch clspv"
+            mkdir -p "$data" && touch "$failed"
+        fi
     fi
 }
 

@@ -35,7 +35,7 @@ pub enum Error {
     #[error("there is no home directory; set {0}")]
     NoHome(&'static str),
     #[error(
-        "clspv is packaged only for x86-64; build it yourself and set VULCL_CLSPV, or set VULCL_COMPILER=native"
+        "clspv is packaged only for x86-64; vulcl needs only clang, or you can build clspv and set VULCL_CLSPV"
     )]
     NoPackagedClspv,
     #[error(
