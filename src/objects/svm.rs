@@ -9,7 +9,7 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 
 use super::addresses::{Addresses, Holder, Pointer, Span};
-use super::{Context, Device, Queue};
+use super::{Context, Device, Queue, transfer};
 use crate::error::Result;
 use crate::schedule::{Command, Extent, HostPlace, Order, Pitched, Place, Replicas, Step};
 use crate::vulkan::{Buffer, Residence};
@@ -150,14 +150,20 @@ pub enum Side {
 pub fn copy(queue: &Queue, from: Side, to: Side, size: u64) -> Result<Command> {
     let (mut command, extent) = (Command::default(), [size, 1, 1]);
     let mut place = |pointer: Pointer, writes| pointer.place(&mut command, queue.device, size, writes);
-    let step = match (from, to) {
+    match (from, to) {
         (Side::Shared(from), Side::Shared(to)) => {
-            Step::Copy { from: place(from, false)?, to: place(to, true)?, extent }
+            let step = Step::Copy { from: place(from, false)?, to: place(to, true)?, extent };
+            command.steps.push(step);
         }
-        (Side::Shared(from), Side::Host(to)) => Step::Download { from: place(from, false)?, to, extent },
-        (Side::Host(from), Side::Shared(to)) => Step::Upload { from, to: place(to, true)?, extent },
-        (Side::Host(from), Side::Host(to)) => return Ok(Command::on_host(move || from.copy_to(to, extent))),
-    };
-    command.steps.push(step);
+        (Side::Shared(from), Side::Host(to)) => {
+            let from = place(from, false)?;
+            transfer::download(queue, &mut command, from, to, extent)?;
+        }
+        (Side::Host(from), Side::Shared(to)) => {
+            let to = place(to, true)?;
+            transfer::upload(queue, &mut command, from, to, extent)?;
+        }
+        (Side::Host(from), Side::Host(to)) => command = Command::on_host(move || from.copy_to(to, extent)),
+    }
     Ok(command)
 }

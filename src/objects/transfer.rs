@@ -11,23 +11,43 @@ fn pinned(queue: &Queue, host: HostPlace, extent: Extent) -> Option<Place> {
 }
 
 pub fn read(queue: &Queue, part: Part, to: HostPlace) -> Result<Command> {
-    let (mut command, extent) = (Command::default(), part.extent);
+    let mut command = Command::default();
     let from = part.place(&mut command, queue.device, false)?;
-    match pinned(queue, to, extent) {
-        Some(pinned) => copy_places(queue, &mut command, from, pinned, extent)?,
-        None => command.steps.push(Step::Download { from, to, extent }),
-    }
-    Ok(command)
+    download(queue, &mut command, from, to, part.extent).map(|()| command)
 }
 
 pub fn write(queue: &Queue, part: Part, from: HostPlace) -> Result<Command> {
-    let (mut command, extent) = (Command::default(), part.extent);
+    let mut command = Command::default();
     let to = part.place(&mut command, queue.device, true)?;
+    upload(queue, &mut command, from, to, part.extent).map(|()| command)
+}
+
+pub(super) fn download(
+    queue: &Queue,
+    command: &mut Command,
+    from: Place,
+    to: HostPlace,
+    extent: Extent,
+) -> Result<()> {
+    match pinned(queue, to, extent) {
+        Some(pinned) => copy_places(queue, command, from, pinned, extent)?,
+        None => command.steps.push(Step::Download { from, to, extent }),
+    }
+    Ok(())
+}
+
+pub(super) fn upload(
+    queue: &Queue,
+    command: &mut Command,
+    from: HostPlace,
+    to: Place,
+    extent: Extent,
+) -> Result<()> {
     match pinned(queue, from, extent) {
-        Some(pinned) => copy_places(queue, &mut command, pinned, to, extent)?,
+        Some(pinned) => copy_places(queue, command, pinned, to, extent)?,
         None => command.steps.push(Step::Upload { from, to, extent }),
     }
-    Ok(command)
+    Ok(())
 }
 
 /// The parts hold as many rows. Between a 1D array and a 2D image, the layers of one are the rows of the other.
