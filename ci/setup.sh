@@ -5,7 +5,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../icd/setup.sh"
 
 need_linters() {
-    need_packages "${build_packages[@]}" shellcheck
+    need_packages "${build_packages[@]}" opencl-c-headers shellcheck
     need_python_packages "$data/linters" ruff==0.17.8 mypy==2.5.0 mpmath
     PATH=$data/linters/bin:$PATH
     if ! run_cargo clippy --version >/dev/null 2>&1 || ! run_cargo fmt --version >/dev/null 2>&1; then

@@ -31,6 +31,6 @@ kernel void advance(global Counts *counts, ARRAYS(next), ARRAYS(bursting), ARRAY
     advance_pass(PARTICLES(now), PARTICLES(next), PARTICLES(bursting), light, counts, &shared);
 }
 
-kernel void plan(global Counts *counts) {
-    plan_pass(counts);
+kernel void plan(global Counts *counts, global Sizes *sizes) {
+    plan_pass(counts, sizes);
 }

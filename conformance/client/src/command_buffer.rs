@@ -14,6 +14,9 @@ pub struct CommandBuffer {
     pub(crate) extensions: Extensions,
 }
 
+// SAFETY: OpenCL's calls on a command buffer are thread-safe.
+unsafe impl Sync for CommandBuffer {}
+
 /// A recorded command: its sync point, and for a launch the handle by which it is updated.
 #[derive(Clone, Copy, Debug)]
 pub struct Command {

@@ -25,8 +25,8 @@ kernel void advance(global const World *world, global Counts *counts) {
     advance_pass(world->now, world->next, world->bursting, world->light, counts, &shared);
 }
 
-kernel void plan(global World *world, global Counts *counts) {
-    plan_pass(counts);
+kernel void plan(global World *world, global Counts *counts, global Sizes *sizes) {
+    plan_pass(counts, sizes);
     Particles filled = world->next;
     world->next = world->now;
     world->now = filled;

@@ -14,8 +14,13 @@ typedef struct {
     uint live;    // Particles in `now`.
     uint kept;    // Particles in `next` so far.
     uint bursts;  // Shells in `bursting` so far.
-    uint burst_groups, advance_groups;
 } Counts;
+
+// The numbers of groups of the next step's launches. They have a buffer of their own, which only the plan writes,
+// so that the driver can fetch both at once.
+typedef struct {
+    uint burst, advance;
+} Sizes;
 
 void add_light(global float *cell, float amount);
 
@@ -88,9 +93,9 @@ void advance_pass(Particles now, Particles next, Particles bursting, global floa
 }
 
 // One work-item sizes the two launches of the next step.
-void plan_pass(global Counts *counts) {
+void plan_pass(global Counts *counts, global Sizes *sizes) {
     counts->live = counts->kept;
-    counts->advance_groups = (counts->kept + GROUP - 1) / GROUP;
-    counts->burst_groups = counts->bursts * (SPARKS / GROUP);
+    sizes->advance = (counts->kept + GROUP - 1) / GROUP;
+    sizes->burst = counts->bursts * (SPARKS / GROUP);
     counts->kept = counts->bursts = 0;
 }

@@ -63,8 +63,14 @@ pub struct Counts {
     pub live: u32,
     pub kept: u32,
     pub bursts: u32,
-    pub burst_groups: u32,
-    pub advance_groups: u32,
+}
+
+/// As in step.cl.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Sizes {
+    pub burst: u32,
+    pub advance: u32,
 }
 
 /// The state between two frames.

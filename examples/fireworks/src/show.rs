@@ -9,7 +9,7 @@ use cl_client::sys::*;
 use cl_client::{Command, CommandBuffer, Context, Device, Enqueue, EnqueueSvm, Groups, Info, Mem, Queue};
 use cl_client::{Result, Svm, Update};
 
-use crate::{CAPACITY, Counts, GROUP, LIGHT_CELLS, Life, Motion, STEP_SOURCE, STEPS_A_FRAME, Scene};
+use crate::{CAPACITY, Counts, GROUP, LIGHT_CELLS, Life, Motion, STEP_SOURCE, STEPS_A_FRAME, Scene, Sizes};
 
 /// As in kernels.cl: each `Particles` is a pointer to motions and a pointer to lives.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -42,6 +42,8 @@ pub struct Show {
     frame: CommandBuffer,
     fire: Command,
     counts: Mem,
+    /// A command buffer need not keep its launches' arguments alive.
+    _sizes: Mem,
     world: Svm<World>,
     arrays: [Particles; 3],
     light: Svm<f32>,
@@ -70,6 +72,7 @@ impl Show {
         // clEnqueueSVMMap, clEnqueueSVMUnmap
         queue.mapped(&world, CL_MAP_WRITE, |world| world[0] = pointers)?;
         let counts = context.buffer_from(&[Counts::default()])?;
+        let sizes = context.buffer_from(&[Sizes::default()])?;
 
         let source = [STEP_SOURCE, include_str!("../kernels/kernels.cl")].concat();
         let program = context.build(source, &crate::build_options())?;
@@ -81,6 +84,7 @@ impl Show {
             Ok(kernel)
         };
         let (burst, advance, plan) = (kernel("burst")?, kernel("advance")?, kernel("plan")?);
+        plan.set_arg(2, &sizes)?;
 
         // clCreateCommandBufferKHR. Its commands run in order, as the queue's do.
         let frame = queue.command_buffer(CL_COMMAND_BUFFER_MUTABLE_KHR)?;
@@ -88,14 +92,14 @@ impl Show {
         let fire = frame.record().updatable(CL_MUTABLE_DISPATCH_ARGUMENTS_KHR).launch(&kernel("fire")?, 1)?;
         for _ in 0..STEPS_A_FRAME {
             // clCommandNDRangeKernelIndirectVULCL: `plan` wrote these numbers of groups. Zero groups is no work.
-            let groups = |offset| Groups::at(&counts, offset, [GROUP]);
-            frame.record().launch_indirect(&burst, groups(offset_of!(Counts, burst_groups)))?;
-            frame.record().launch_indirect(&advance, groups(offset_of!(Counts, advance_groups)))?;
+            let groups = |offset| Groups::at(&sizes, offset, [GROUP]);
+            frame.record().launch_indirect(&burst, groups(offset_of!(Sizes, burst)))?;
+            frame.record().launch_indirect(&advance, groups(offset_of!(Sizes, advance)))?;
             frame.record().launch(&plan, 1)?;
         }
         frame.finalize()?;
 
-        let show = Self { queue: queue.clone(), frame, fire, counts, world, arrays, light };
+        let show = Self { queue: queue.clone(), frame, fire, counts, _sizes: sizes, world, arrays, light };
         show.darken().map(|()| show)
     }
 

@@ -9,7 +9,7 @@ use cl_client::{Arg, Enqueue, Kernel, Mem, Queue, Range};
 use fireworks::model::Model;
 use fireworks::show::{Show, missing_feature};
 use fireworks::{
-    CAPACITY, Counts, FRAMES_OF_A_SHELL, GROUP, LIGHT_CELLS, Life, Motion, STEPS_A_FRAME, Scene,
+    CAPACITY, Counts, FRAMES_OF_A_SHELL, GROUP, LIGHT_CELLS, Life, Motion, STEPS_A_FRAME, Scene, Sizes,
 };
 
 use super::Bench;
@@ -42,7 +42,8 @@ struct ReadBack {
     advance: Kernel,
     plan: Kernel,
     counts: Mem,
-    last_read: [Counts; 1],
+    sizes: Mem,
+    last_read: [Sizes; 1],
     /// Motions and lives: the next, the bursting and the present particles.
     arrays: [[Mem; 2]; 3],
     light: Mem,
@@ -54,14 +55,15 @@ impl ReadBack {
         let program = bench.context.build(source, &fireworks::build_options())?;
         let array = |width| bench.context.buffer(CL_MEM_READ_WRITE, CAPACITY * width);
         let particles = || anyhow::Ok([array(size_of::<Motion>())?, array(size_of::<Life>())?]);
-        let last_read = [Counts::default()];
+        let last_read = [Sizes::default()];
         Ok(Self {
             queue: bench.queue.clone(),
             fire: program.kernel("fire")?,
             burst: program.kernel("burst")?,
             advance: program.kernel("advance")?,
             plan: program.kernel("plan")?,
-            counts: bench.context.buffer_from(&last_read)?,
+            counts: bench.context.buffer_from(&[Counts::default()])?,
+            sizes: bench.context.buffer_from(&last_read)?,
             last_read,
             arrays: [particles()?, particles()?, particles()?],
             light: bench.context.buffer_from(&vec![0f32; LIGHT_CELLS])?,
@@ -72,16 +74,16 @@ impl ReadBack {
         let [next, bursting, now] = &self.arrays;
         let arguments: [&dyn Arg; 8] =
             [&self.counts, &next[0], &next[1], &bursting[0], &bursting[1], &now[0], &now[1], &self.light];
-        let [Counts { burst_groups, advance_groups, .. }] = self.last_read;
-        for (kernel, taken, groups) in [(&self.burst, 5, burst_groups), (&self.advance, 8, advance_groups)] {
+        let [sizes] = self.last_read;
+        for (kernel, taken, groups) in [(&self.burst, 5, sizes.burst), (&self.advance, 8, sizes.advance)] {
             if groups > 0 {
                 let range = Range::new([groups as usize * GROUP]).local([GROUP]);
                 self.queue.launch(kernel.with(&arguments[..taken])?, range)?;
             }
         }
-        self.queue.launch(self.plan.with(&arguments[..1])?, 1)?;
+        self.queue.launch(self.plan.with(&[&self.counts, &self.sizes])?, 1)?;
         self.arrays.swap(0, 2);
-        Ok(self.queue.read(&self.counts, 0, &mut self.last_read)?)
+        Ok(self.queue.read(&self.sizes, 0, &mut self.last_read)?)
     }
 }
 
@@ -99,7 +101,8 @@ impl System for ReadBack {
     fn scene(&self) -> Result<Scene> {
         let [motion, life] = &self.arrays[2];
         let particles = std::iter::zip(self.queue.read_all(motion)?, self.queue.read_all(life)?);
-        let particles = particles.take(self.last_read[0].live as usize).collect();
+        let particles =
+            particles.take(self.queue.read_all::<Counts>(&self.counts)?[0].live as usize).collect();
         Ok(Scene { particles, light: self.queue.read_all(&self.light)? })
     }
 }

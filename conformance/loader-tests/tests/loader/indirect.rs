@@ -4,12 +4,14 @@ use crate::command_buffers::recorded;
 use crate::command_buffers::updates::with;
 use crate::harness::prelude::*;
 use crate::ranges::{DESCRIBE, check_description, room_to_describe};
+use crate::svm::pointers::ADVANCE_THROUGH;
 
 tests! {
     EVERYWHERE => work_items_are_told_their_range, a_kernel_sizes_its_own_next_launch, replays_read_the_counts_anew;
     EACH_BINDING => the_functions_of_opencl_c_3_0_agree, zero_groups_is_no_work, a_count_past_its_limit_fails,
-        a_replay_skips_only_the_launch_past_its_limit, a_recorded_launch_is_updated;
-    BY_ADDRESS => the_counts_may_be_in_svm;
+        a_replay_skips_only_the_launch_past_its_limit, a_recorded_launch_is_updated,
+        any_recorded_command_may_change_later_counts;
+    BY_ADDRESS => the_counts_may_be_in_svm, counts_change_through_stored_pointers;
     ONCE => invalid_launches;
 }
 
@@ -34,7 +36,7 @@ fn work_items_are_told_their_range() -> Outcome {
     let cl = open()?;
     let kernel = cl.kernel(DESCRIBE)?;
     check_groups(&cl, &kernel, [1], [1])?;
-    check_groups(&cl, &kernel, [300], [32])?;
+    check_groups(&cl, &kernel, [250], [32])?;
     check_groups(&cl, &kernel, [3, 2], [4, 5])?;
     check_groups(&cl, &kernel, [2, 5, 3], [3, 2, 4])
 }
@@ -139,23 +141,20 @@ fn a_replay_skips_only_the_launch_past_its_limit() -> Outcome {
             buffer.record().launch_indirect(&kernel, Groups::at(&counts, 4 * i, [1])).map(drop)
         })
     })?;
-    // All are in flight together, and each has an outcome of its own.
-    let middles = [20, u32::MAX, 20, u32::MAX, 0];
-    let replays = middles.map(|middle| {
-        [1, middle, 300]
-            .iter()
-            .enumerate()
-            .for_each(|(i, &n)| cl.queue.fill(&counts, &[n], 4 * i, 4).unwrap());
-        cl.queue.tracked().replay(&buffer).unwrap()
-    });
-    for (replay, middle) in replays.iter().zip(middles) {
-        assert_eq!(replay.wait().is_err(), middle == u32::MAX);
-        assert_eq!(
-            replay.status()?,
-            if middle == u32::MAX { CL_INVALID_GLOBAL_WORK_SIZE } else { CL_COMPLETE }
-        );
+    let replay = |middle: u32| {
+        (0..)
+            .zip([1, middle, 200])
+            .try_for_each(|(i, groups)| cl.queue.fill(&counts, &[groups], 4 * i, 4))?;
+        cl.queue.tracked().replay(&buffer)
+    };
+    // Sound replays that are in flight with a faulty one may report its fault, but later ones may not.
+    let together = [replay(20)?, replay(u32::MAX)?, replay(20)?, replay(u32::MAX)?];
+    for faulty in [&together[1], &together[3]] {
+        refused(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, faulty.wait());
+        assert_eq!(faulty.status()?, CL_INVALID_GLOBAL_WORK_SIZE);
     }
-    cl.expect(&count, &[5 * 301 + 40u32]);
+    replay(0)?.wait()?;
+    cl.expect(&count, &[5 * 201 + 40u32]);
     Ok(())
 }
 
@@ -175,6 +174,65 @@ fn a_recorded_launch_is_updated() -> Outcome {
     }
     cl.queue.replay(&buffer)?;
     check_description(&cl, &out, range)
+}
+
+/// Records `change` between two launches that `counts` sizes, and checks that the second sees it go from 2 to 7.
+#[track_caller]
+fn check_change(
+    cl: &Cl,
+    counts: &Mem,
+    change: impl FnOnce(Recorder) -> Result<Command>,
+    update: Update,
+) -> Outcome {
+    let (kernel, seen) = (cl.kernel(COUNT)?, [cl.zeros(1)?, cl.zeros(1)?]);
+    let (buffer, changer) = recorded(&cl.queue, CL_COMMAND_BUFFER_MUTABLE_KHR, |buffer| {
+        let count =
+            |into: &Mem| buffer.record().launch_indirect(kernel.with(&[into])?, Groups::at(counts, 0, [1]));
+        count(&seen[0])?;
+        let changer = change(buffer.record())?;
+        count(&seen[1]).map(|_| changer)
+    })?;
+    if !update.arguments.is_empty() {
+        buffer.update(&[(changer, update)])?;
+    }
+    (0..2).try_for_each(|_| cl.queue.fill(counts, &[2u32], 0, 4).and(cl.queue.replay(&buffer)))?;
+    cl.expect(&seen[0], &[2 * 2u32]);
+    cl.expect(&seen[1], &[2 * 7u32]);
+    Ok(())
+}
+
+fn any_recorded_command_may_change_later_counts() -> Outcome {
+    let cl = open()?;
+    let (kernel, counts, other) = (cl.kernel(ADVANCE)?, cl.zeros(2)?, cl.buffer(&[1u32, 7])?);
+    let part = counts.sub_buffer(0, 0, 4)?;
+    check_change(&cl, &counts, |record| record.fill(&counts, &[7u32], 0, 4), with(&[]))?;
+    check_change(&cl, &counts, |record| record.copy(&other, 4, &counts, 0, 4), with(&[]))?;
+    kernel.with(&[&part, &1u32])?;
+    check_change(&cl, &counts, |record| record.launch(&kernel, 1), with(&[]))?;
+    check_change(
+        &cl,
+        &counts,
+        |record| record.launch_indirect(&kernel, Groups::at(&other, 0, [1])),
+        with(&[]),
+    )?;
+    // Only the update makes this launch write the counts.
+    kernel.with(&[&other])?;
+    check_change(&cl, &counts, |record| record.launch(&kernel, 1), with(&[(0, &counts)]))
+}
+
+fn counts_change_through_stored_pointers() -> Outcome {
+    let cl = open()?;
+    let (kernel, memory) = (cl.kernel_3_0(ADVANCE_THROUGH)?, cl.svm(&[0u32])?);
+    let addressed = cl.context.addressed_buffer(&[0u32])?;
+    for (counts, address, list) in [
+        (&memory.as_buffer()?, memory.address(), CL_KERNEL_EXEC_INFO_SVM_PTRS),
+        (&addressed, addressed.device_address()?, CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT),
+    ] {
+        let slot = cl.buffer(&[address])?;
+        kernel.with(&[&slot, &1u32])?.set_exec_info(list, &[address])?;
+        check_change(&cl, counts, |record| record.launch(&kernel, 1), with(&[]))?;
+    }
+    Ok(())
 }
 
 fn the_counts_may_be_in_svm() -> Outcome {

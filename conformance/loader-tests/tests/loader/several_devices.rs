@@ -1,12 +1,15 @@
 //! One context over two devices, whose memory must look the same from both.
 
+use crate::command_buffers::recorded;
 use crate::harness::prelude::*;
 use crate::harness::process::set_env;
 use crate::images::flat;
+use crate::svm::pointers::ADVANCE_THROUGH;
 
 tests! {
     OPPOSITES => a_buffer_follows_its_launches, two_devices_write_their_own_parts_of_a_buffer,
         an_image_follows_its_commands;
+    BY_ADDRESS => svm_follows_stored_pointers_and_replays;
     ONCE => a_program_runs_only_where_it_is_built;
 }
 
@@ -78,6 +81,26 @@ fn an_image_follows_its_commands() -> Outcome {
     let mut pixels = [[0u8; 4]; 4];
     queues[0].read_image(&image, [0; 3], [2, 2, 1], &mut pixels)?;
     assert_eq!(pixels, [[1; 4], [2; 4], [1; 4], [2; 4]]);
+    Ok(())
+}
+
+fn svm_follows_stored_pointers_and_replays() -> Outcome {
+    let (cl, queues) = two_devices()?;
+    let Ok(state) = cl.svm(&[5u32; 64]) else {
+        return Err(Skipped("these two devices cannot share SVM".into()));
+    };
+    let (kernel, slot) = (cl.kernel_3_0(ADVANCE_THROUGH)?, cl.svm(&[state.address()])?);
+    kernel.with(&[&slot, &1u32])?.set_exec_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, &[state.address()])?;
+    let (buffer, _) = recorded(&queues[1], 0, |buffer| buffer.record().launch(&kernel, 64))?;
+    refused(CL_INVALID_DEVICE, queues[0].replay(&buffer));
+    let mut last = queues[0].tracked().marker()?;
+    for _ in 0..3 {
+        last = queues[0].after(&[&last]).launch(kernel.with(&[&slot, &2u32])?, 64)?;
+        last = queues[1].after(&[&last]).replay(&buffer)?;
+        queues.iter().try_for_each(Queue::flush)?;
+    }
+    last.wait()?;
+    cl.expect_svm(&state, &[advanced(5, [2, 1].repeat(3)); 64]);
     Ok(())
 }
 

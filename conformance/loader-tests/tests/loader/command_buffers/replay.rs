@@ -11,7 +11,7 @@ tests! {
     EACH_BINDING => every_kind_of_argument_is_kept, images_are_replayed, each_replay_prints;
     BY_ADDRESS => svm_commands_are_replayed;
     OPPOSITES => sync_points_order_an_out_of_order_buffer, replays_wait_and_move_between_queues,
-        a_buffer_keeps_what_it_records, a_replay_is_profiled;
+        a_buffer_keeps_what_it_records, a_replay_is_profiled, threads_share_a_buffer;
     EACH_MEMORY => a_replay_records_no_launch_again;
     ONCE => a_buffer_tells_its_state, an_empty_buffer_is_a_marker;
 }
@@ -203,6 +203,23 @@ fn a_buffer_keeps_what_it_records() -> Outcome {
     gate.set_status(CL_COMPLETE)?;
     cl.expect(&state, &[16u32; 8]);
     destroyed.next();
+    Ok(())
+}
+
+fn threads_share_a_buffer() -> Outcome {
+    let cl = Cl::open()?;
+    let (kernel, count) =
+        (cl.kernel("kernel void k(global uint *count) { atomic_inc(count); }")?, cl.zeros(1)?);
+    let flags = CL_COMMAND_BUFFER_MUTABLE_KHR | CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR;
+    let (buffer, _) =
+        recorded(&cl.queue, flags, |buffer| buffer.record().launch(kernel.with(&[&count])?, 8))?;
+    std::thread::scope(|scope| {
+        for queue in table(4, |_| cl.new_queue().unwrap()) {
+            let buffer = &buffer;
+            scope.spawn(move || (0..100).try_for_each(|_| queue.replay(buffer)).and(queue.finish()).unwrap());
+        }
+    });
+    cl.expect(&count, &[4 * 100 * 8u32]);
     Ok(())
 }
 

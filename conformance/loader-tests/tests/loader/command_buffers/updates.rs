@@ -4,10 +4,12 @@ use super::recorded;
 use crate::harness::prelude::*;
 use crate::ranges::{DESCRIBE, check_description, room_to_describe};
 use crate::svm::pointers::ADVANCE_THROUGH;
+use crate::vulkan_calls::CallLog;
 
 tests! {
     EACH_BINDING => arguments_change, the_range_changes, images_and_local_memory_change;
     EVERYWHERE => enqueued_replays_keep_their_own_arguments;
+    &[DESCRIPTORS] => an_update_encodes_only_part_of_a_long_buffer;
     BY_ADDRESS => svm_pointers_change;
     OPPOSITES => an_update_brings_its_barriers, arguments_may_come_after_recording, a_replaced_buffer_is_let_go;
 }
@@ -115,6 +117,27 @@ fn enqueued_replays_keep_their_own_arguments() -> Outcome {
     }
     drop(buffer);
     cl.expect(&state, &[advanced(0, 0..100); WORDS]);
+    Ok(())
+}
+
+fn an_update_encodes_only_part_of_a_long_buffer() -> Outcome {
+    let log = CallLog::start();
+    let cl = Cl::open()?;
+    let (kernel, state, mut inputs) = (cl.kernel(ADVANCE)?, cl.zeros(8)?, table(600, |i| i as u32));
+    let (buffer, launches) = recorded(&cl.queue, MUTABLE, |buffer| {
+        inputs
+            .iter()
+            .map(|input| buffer.record().launch(kernel.with(&[&state, input])?, 8))
+            .collect::<Result<Vec<_>>>()
+    })?;
+    for changed in [0, 127, 128, 599] {
+        log.take();
+        inputs[changed] += 1000;
+        buffer.update(&[(launches[changed], with(&[(1, &inputs[changed])]))])?;
+        cl.queue.write(&state, 0, &[1u32; 8]).and(cl.queue.replay(&buffer))?;
+        cl.expect(&state, &[advanced(1, inputs.iter().copied()); 8]);
+        assert!((1..=128).contains(&log.take()["vkCmdDispatch"]));
+    }
     Ok(())
 }
 

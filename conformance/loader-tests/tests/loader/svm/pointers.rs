@@ -82,6 +82,11 @@ fn interior_and_null_pointers_are_arguments() -> Outcome {
     cl.queue.launch(&kernel, 1)?;
     cl.expect_svm(&out, &[9, bytes.address() + 3, 3004, 30, 1]);
     cl.expect_svm(&bytes, &[1, 200, 3, 4, 5]);
+
+    // Just past the end.
+    let back = cl.kernel("kernel void k(global uchar *end) { end[-1] = 50; }")?;
+    cl.queue.launch(back.with(&[&bytes.part(5..5)])?, 1)?;
+    cl.expect_svm(&bytes, &[1, 200, 3, 4, 50]);
     Ok(())
 }
 
