@@ -4,29 +4,47 @@ use rspirv::spirv::{Op, Word};
 
 use crate::spirv::{Operands, Shader, ids};
 
-/// The optimiser factors `x * y + y` into `(x + 1) * y`: two instructions, where a GPU has one for the first.
+/// Turns `a * (p + q)` back into `a * p + a * q` where `q` is one, or `a * q` is at hand.
+///
+/// The optimiser factors `x * y + y` into `(x + 1) * y`, and goes on through a chain of those. That takes two
+/// instructions, where a GPU has one for the first.
 pub fn restore(shader: &mut Shader) {
-    let is_one = |id: Word| {
-        let lanes: Vec<_> = shader.global(id).into_iter().flat_map(Operands::id_operands).collect();
-        (if lanes.is_empty() { vec![id] } else { lanes })
-            .into_iter()
-            .all(|lane| shader.constant_value(lane) == Some(1))
-    };
-    let increments = shader.code().filter(|sum| sum.op() == Op::IAdd && sum.id_at(1).is_some_and(is_one));
-    let increments: HashMap<_, _> = increments.filter_map(|sum| sum.result_id.zip(sum.id_at(0))).collect();
-    let mut uses: HashMap<Word, u32> = HashMap::new();
-    for id in shader.code().flat_map(Operands::id_operands).filter(|id| increments.contains_key(id)) {
-        *uses.entry(id).or_default() += 1;
+    let (mut sums, mut blocks) = (HashMap::new(), HashMap::new());
+    for (index, block) in shader.module.functions.iter().flat_map(|function| &function.blocks).enumerate() {
+        for instruction in &block.instructions {
+            match (instruction.op(), instruction.result_id, instruction.id_at(0).zip(instruction.id_at(1))) {
+                (Op::IAdd, Some(id), Some(terms)) => _ = sums.insert(id, terms),
+                (Op::IMul, Some(id), _) => _ = blocks.insert(id, index),
+                _ => {}
+            }
+        }
     }
+    let mut products: HashMap<_, Word> = HashMap::new();
     shader.rewrite(|shader, product, before| {
-        let (Op::IMul, Some(ty), Some(a), Some(b)) =
-            (product.op(), product.result_type, product.id_at(0), product.id_at(1))
+        let (Some(id), Some(ty), Some(x), Some(y)) =
+            (product.result_id, product.result_type, product.id_at(0), product.id_at(1))
         else {
             return;
         };
-        if let Some((sum, other)) = [(a, b), (b, a)].into_iter().find(|(sum, _)| uses.get(sum) == Some(&1)) {
-            let partial = shader.emit(before, Op::IMul, ty, ids([increments[&sum], other]));
-            product.turn_into(Op::IAdd, ids([partial, other]));
+        let Some(&block) = blocks.get(&id) else { return };
+        let key = |x: Word, y: Word| (block, x.min(y), x.max(y));
+        let at_hand = |a, q| if is_one(shader, q) { Some(a) } else { products.get(&key(a, q)).copied() };
+        let spread = [(x, y), (y, x)].into_iter().find_map(|(a, sum)| {
+            // A constant factor is better left outside, where it can become a shift or an index.
+            let &(p, q) = sums.get(&sum).filter(|_| shader.global(a).is_none())?;
+            [(p, q), (q, p)].into_iter().find_map(|(p, q)| Some((a, p, at_hand(a, q)?)))
+        });
+        products.insert(key(x, y), id);
+        if let Some((a, rest, known)) = spread {
+            let partial = shader.emit(before, Op::IMul, ty, ids([a, rest]));
+            product.turn_into(Op::IAdd, ids([partial, known]));
         }
     });
+}
+
+fn is_one(shader: &Shader, id: Word) -> bool {
+    let lanes: Vec<_> = shader.global(id).into_iter().flat_map(Operands::id_operands).collect();
+    (if lanes.is_empty() { vec![id] } else { lanes })
+        .into_iter()
+        .all(|lane| shader.constant_value(lane) == Some(1))
 }

@@ -6,7 +6,7 @@ tests! {
     EACH_BINDING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts,
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
         large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards,
-        the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, structs_of_arrays_are_passed_by_value,
+        the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, chains_of_products_keep_their_value, structs_of_arrays_are_passed_by_value,
         arrays_in_structs_are_indexed_through_pointers;
     &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size, sub_group_extensions_agree_with_the_lane_s_id;
 }
@@ -274,5 +274,16 @@ fn structs_of_arrays_are_passed_by_value() -> Outcome {
     check(declarations, body, |i, input| {
         let at = input[i] as usize % 9;
         input[at].wrapping_add(input[8 - at]) ^ input[at]
+    })
+}
+
+fn chains_of_products_keep_their_value() -> Outcome {
+    let body = "uint2 a = (uint2)(x, i), b = in[i + 1];
+        for (int round = 0; round < 4; round++) { a = b * a + b; b = a * b + a; }
+        out[i] = b.x - b.y;";
+    check("", body, |i, input| {
+        let step = |a: u32, b: u32| b.wrapping_mul(a).wrapping_add(b);
+        let lane = |a| (0..4).fold((a, input[i + 1]), |(a, b), _| (step(a, b), step(b, step(a, b)))).1;
+        lane(input[i]).wrapping_sub(lane(i as u32))
     })
 }
