@@ -46,6 +46,8 @@ pub fn settle_pointers(data: &mut ProgramData, target: &Target) {
 /// What one conversion of an address to a pointer may reach.
 struct Reach {
     buffers: BTreeSet<Buffer>,
+    /// The address may have come from memory, so these are all the buffers of the kernel.
+    is_guessed: bool,
     coherent: bool,
 }
 
@@ -53,6 +55,10 @@ pub fn bind(shader: &mut Shader, descriptors: &mut Descriptors, target: &Target)
     let reaches = find_reaches(shader);
     if target.address_bits < 64 && reaches.values().any(|reach| reach.buffers.len() > 1) {
         return Err(Error::failed("a pointer may point into several buffers"));
+    }
+    // On such a device a stored pointer may be a real address, in shared virtual memory.
+    if target.addresses && reaches.values().any(|reach| reach.is_guessed) {
+        return Err(Error::failed("a stored pointer cannot be followed through descriptors"));
     }
     let mut binder = Binder { sizes: Sizes::new(shader), blocks: HashMap::new(), descriptors, target };
     shader.rewrite(|shader, instruction, before| {
@@ -90,10 +96,9 @@ fn find_reaches(shader: &Shader) -> HashMap<Word, Reach> {
                 Origin::Constants => Some(InputKind::DataAddress.of(FLAT_DATA)),
                 Origin::Variable(_) | Origin::Unknown => None,
             });
-            reaches.insert(
-                id,
-                Reach { buffers: buffers.collect::<Option<_>>().unwrap_or_else(|| all.clone()), coherent },
-            );
+            let known = buffers.collect::<Option<_>>();
+            let is_guessed = known.is_none();
+            reaches.insert(id, Reach { buffers: known.unwrap_or_else(|| all.clone()), is_guessed, coherent });
         }
     }
     reaches
