@@ -40,6 +40,8 @@ pub(super) struct Batch {
     pub failure: Option<Error>,
     pub submitted_at: u64,
     commands: Vec<Command>,
+    /// The sum of theirs.
+    pub weight: usize,
     watched: Vec<Watched>,
     /// The lanes with a command here whose failure no event would report.
     unwatched_lanes: Vec<Arc<Lane>>,
@@ -54,17 +56,14 @@ impl Batch {
             failure: None,
             submitted_at: 0,
             commands: Vec::with_capacity(MOST_COMMANDS),
+            weight: 0,
             watched: Vec::new(),
             unwatched_lanes: Vec::new(),
         }))
     }
 
-    pub fn len(&self) -> usize {
-        self.commands.len()
-    }
-
     pub fn is_full(&self) -> bool {
-        self.commands.len() >= MOST_COMMANDS || self.encoder.held_bytes() >= MOST_HELD_BYTES
+        self.weight >= MOST_COMMANDS || self.encoder.held_bytes() >= MOST_HELD_BYTES
     }
 
     pub fn is_timed(&self) -> bool {
@@ -72,6 +71,7 @@ impl Batch {
     }
 
     pub fn keep(&mut self, command: Command) {
+        self.weight += command.weight();
         self.commands.push(command);
     }
 
@@ -128,6 +128,7 @@ impl Batch {
     /// Lets go of all that the commands own. That can run the application's callbacks, so no lock may be held.
     pub fn empty(&mut self) {
         self.commands.clear();
+        self.weight = 0;
         self.watched.clear();
         self.unwatched_lanes.clear();
         self.encoder.reset();

@@ -303,6 +303,12 @@ impl Command {
         self.host_bytes().filter(|_| matches!(self.steps[0], Step::Upload { .. }))
     }
 
+    /// A rough measure of the device's work, in plain commands.
+    pub(super) fn weight(&self) -> usize {
+        let of_step = |step: &Step| if let Step::Replay(replay) = step { replay.weight } else { 0 };
+        self.steps.iter().map(of_step).sum::<usize>().max(1)
+    }
+
     /// Whether it is worth a submission of its own to an idle device.
     pub(super) fn keeps_device_busy(&self) -> bool {
         self.steps.iter().any(|step| !matches!(step, Step::Upload { .. } | Step::Download { .. }))

@@ -11,7 +11,9 @@ use super::{Access, Command, Engine, Step};
 use crate::error::Result;
 
 /// Making a Vulkan command pool costs more than filling it, and an updated command buffer needs one each time.
-const MOST_SPARE_ENCODERS: usize = 16;
+/// This many replays of the least weight can be in flight.
+const MOST_SPARE_ENCODERS: usize = 128;
+const LEAST_WEIGHT: usize = 32;
 
 /// Keeps the time to encode linear.
 const FARTHEST_HOIST: usize = 32;
@@ -23,6 +25,8 @@ pub struct Replay {
     /// One for each resource, which covers all that the commands do to it.
     pub(super) accesses: Vec<Access>,
     pub(super) reaches_everything: bool,
+    /// How many commands it counts for in a batch.
+    pub(super) weight: usize,
     pub(super) alarms: Vec<Arc<Alarm>>,
     pub(super) claims: Vec<Claim>,
     /// They own what the encoder refers to.
@@ -54,6 +58,7 @@ impl Replay {
             encoder: Some(encoder),
             accesses: accesses.into_values().collect(),
             reaches_everything: steps.iter().any(|step| step.reaches_everything()),
+            weight: steps.len().max(LEAST_WEIGHT),
             alarms: steps.iter().flat_map(|step| step.alarms()).cloned().collect(),
             claims: commands.iter().flat_map(|command| &command.claims).cloned().collect(),
             _commands: commands,

@@ -119,8 +119,8 @@ impl Stream {
         }
         state.pacing.note_command();
         let mut submit_now = batch.is_full();
-        if !submit_now && keeps_device_busy && state.pacing.should_offer(batch.len()) {
-            state.pacing.note_offer(batch.len());
+        if !submit_now && keeps_device_busy && state.pacing.should_offer(batch.weight) {
+            state.pacing.note_offer(batch.weight);
             submit_now = state.in_flight.is_empty()
                 || self.queue.completed().is_ok_and(|done| done >= state.newest_signal);
         }
