@@ -148,6 +148,11 @@ pub struct Mapping {
 }
 
 impl Mapping {
+    /// Known before the map command is complete.
+    pub fn raw(&self) -> *mut c_void {
+        self.start.cast()
+    }
+
     /// Waits for the map command, where it has not completed yet.
     pub fn bytes(&mut self) -> Result<&mut [u8]> {
         if self.event.status()? != CL_COMPLETE {

@@ -9,7 +9,7 @@ use crate::svm::pointers::ADVANCE_THROUGH;
 tests! {
     OPPOSITES => a_buffer_follows_its_launches, two_devices_write_their_own_parts_of_a_buffer,
         an_image_follows_its_commands;
-    BY_ADDRESS => svm_follows_stored_pointers_and_replays;
+    BY_ADDRESS => coarse_svm_is_shared, fine_svm_is_shared, a_buffer_has_an_address_on_each_device;
     ONCE => a_program_runs_only_where_it_is_built;
 }
 
@@ -84,23 +84,60 @@ fn an_image_follows_its_commands() -> Outcome {
     Ok(())
 }
 
-fn svm_follows_stored_pointers_and_replays() -> Outcome {
+/// Launches on the first device take turns with replays on the second, all through a stored pointer.
+fn share_svm(flags: cl_svm_mem_flags) -> Outcome {
     let (cl, queues) = two_devices()?;
-    let Ok(state) = cl.svm(&[5u32; 64]) else {
-        return Err(Skipped("these two devices cannot share SVM".into()));
-    };
-    let (kernel, slot) = (cl.kernel_3_0(ADVANCE_THROUGH)?, cl.svm(&[state.address()])?);
+    for device in cl.context.devices()? {
+        if device.info::<u64>(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_CPU == 0 {
+            return Err(Skipped("two GPUs cannot share SVM".into()));
+        }
+    }
+    let (kernel, state) = (cl.kernel_3_0(ADVANCE_THROUGH)?, cl.context.svm::<u32>(flags, 64)?);
+    let slot = cl.svm(&[state.address()])?;
     kernel.with(&[&slot, &1u32])?.set_exec_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, &[state.address()])?;
     let (buffer, _) = recorded(&queues[1], 0, |buffer| buffer.record().launch(&kernel, 64))?;
     refused(CL_INVALID_DEVICE, queues[0].replay(&buffer));
-    let mut last = queues[0].tracked().marker()?;
-    for _ in 0..3 {
-        last = queues[0].after(&[&last]).launch(kernel.with(&[&slot, &2u32])?, 64)?;
-        last = queues[1].after(&[&last]).replay(&buffer)?;
-        queues.iter().try_for_each(Queue::flush)?;
+    for (start, queue) in (5..).zip(&queues) {
+        queue.mapped(&state, CL_MAP_WRITE, |words| words.fill(start))?;
+        let mut last = queue.tracked().svm_fill(&state.part(0..1), &[0u32])?;
+        for _ in 0..3 {
+            last = queues[0].after(&[&last]).launch(kernel.with(&[&slot, &2u32])?, 64)?;
+            last = queues[1].after(&[&last]).replay(&buffer)?;
+            queues.iter().try_for_each(Queue::flush)?;
+        }
+        last.wait()?;
+        let expected = table(64, |i| advanced(if i == 0 { 0 } else { start }, [2, 1].repeat(3)));
+        if flags == CL_MEM_SVM_FINE_GRAIN_BUFFER {
+            // SAFETY: every command is complete.
+            assert_same(unsafe { state.on_host() }, &expected);
+        }
+        cl.expect_svm(&state, &expected);
     }
-    last.wait()?;
-    cl.expect_svm(&state, &[advanced(5, [2, 1].repeat(3)); 64]);
+    Ok(())
+}
+
+fn coarse_svm_is_shared() -> Outcome {
+    share_svm(0)
+}
+
+fn fine_svm_is_shared() -> Outcome {
+    share_svm(CL_MEM_SVM_FINE_GRAIN_BUFFER)
+}
+
+fn a_buffer_has_an_address_on_each_device() -> Outcome {
+    let (cl, queues) = two_devices()?;
+    let (direct, through) = (cl.kernel(ADVANCE)?, cl.kernel_3_0(ADVANCE_THROUGH)?);
+    let state = cl.context.addressed_buffer(&[5u32; 64])?;
+    let addresses = state.info_vec::<u64>(CL_MEM_DEVICE_ADDRESS_EXT)?;
+    assert_eq!(addresses.len(), 2);
+    for input in 0..8u32 {
+        let (queue, address) = (&queues[input as usize % 2], addresses[input as usize % 2]);
+        let slot = cl.buffer(&[address])?;
+        through.with(&[&slot, &input])?.set_exec_info(CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT, &[address])?;
+        direct.set_device_pointer(&cl.extensions, 0, address).and(direct.set_arg(1, &input))?;
+        queue.tracked().launch(if input < 4 { &through } else { &direct }, 64)?.wait()?;
+    }
+    cl.expect(&state, &[advanced(5, 0..8); 64]);
     Ok(())
 }
 

@@ -37,6 +37,14 @@ impl CallLog {
         counts
     }
 
+    /// Whether there is a barrier between the last two launches, if they share a command buffer.
+    pub fn take_last_barrier(&self) -> Option<bool> {
+        let calls = self.take_in_order();
+        let between = calls.rsplit(|call| call.starts_with("vkCmdDispatch")).nth(1).expect("a launch");
+        let together = !between.iter().any(|call| call == "vkEndCommandBuffer");
+        together.then(|| between.iter().any(|call| call.contains("Barrier")))
+    }
+
     /// Whether a barrier is recorded between `launch(0)` and `launch(1)`.
     pub fn has_barrier_between(&self, cl: &Cl, launch: impl Fn(usize) -> Result<()>) -> Result<bool> {
         // A driver may order two submits by other means, so only launches in one command buffer tell anything. The
@@ -48,10 +56,8 @@ impl CallLog {
             (0..4).try_for_each(|_| cl.queue.launch(spare_kernel.with(&[&spare, &0u32])?, 1))?;
             (0..2).try_for_each(&launch)?;
             gate.set_status(CL_COMPLETE).and(cl.queue.finish())?;
-            let calls = self.take_in_order();
-            let between = calls.rsplit(|call| call.starts_with("vkCmdDispatch")).nth(1).unwrap();
-            if !between.iter().any(|call| call == "vkEndCommandBuffer") {
-                return Ok(between.iter().any(|call| call.contains("Barrier")));
+            if let Some(found) = self.take_last_barrier() {
+                return Ok(found);
             }
         }
         panic!("launches that are ready together never share a command buffer")

@@ -159,8 +159,9 @@ fn svm_pointers_change() -> Outcome {
     Ok(())
 }
 
-/// Two launches that shared nothing come to share a buffer. Validation reports a missing barrier.
+/// Two launches that shared nothing come to share a buffer.
 fn an_update_brings_its_barriers() -> Outcome {
+    let log = CallLog::start();
     let cl = Cl::open()?;
     let kernel = cl.kernel("kernel void k(global uint *to, global const uint *from) { *to = *from + 1; }")?;
     let [a, b, c, d] = [10u32, 20, 30, 40].map(|value| cl.buffer(&[value]).unwrap());
@@ -170,9 +171,11 @@ fn an_update_brings_its_barriers() -> Outcome {
     })?;
     cl.queue.replay(&buffer)?;
     cl.expect(&d, &[31u32]);
+    assert_eq!(log.take_last_barrier(), Some(false));
     buffer.update(&[(second, with(&[(0, &c), (1, &b)]))])?;
     cl.queue.write(&a, 0, &[50u32]).and(cl.queue.replay(&buffer))?;
     cl.expect(&c, &[52u32]);
+    assert_eq!(log.take_last_barrier(), Some(true));
     Ok(())
 }
 

@@ -4,6 +4,7 @@ use crate::harness::prelude::*;
 
 tests! {
     BY_ADDRESS => maps_show_what_kernels_wrote, a_partial_map_changes_only_its_part, copies_go_every_way,
+        copies_use_maps_that_are_still_pending,
         fills_take_every_pattern_width, a_buffer_shares_the_bytes_of_its_allocation,
         fine_grained_memory_needs_no_map, an_enqueued_free_waits_for_its_users, freed_memory_outlives_its_commands;
     ONCE => allocations_are_aligned_and_apart, a_free_callback_takes_over, events_tell_their_command,
@@ -71,6 +72,28 @@ fn copies_go_every_way() -> Outcome {
             check("clEnqueueSVMMemcpy", status)?;
         }
         assert_same(&last, &data);
+    }
+    Ok(())
+}
+
+fn copies_use_maps_that_are_still_pending() -> Outcome {
+    let cl = Cl::open()?;
+    for size in SIZES {
+        let (data, gate) = (noise::<u8>(1, size), cl.context.user_event()?);
+        let (from, to, between) =
+            (cl.buffer(&data)?, cl.buffer(&vec![0u8; size])?, cl.svm(&vec![0u8; size])?);
+        let source = cl.queue.after(&[&gate]).map(&from, false, CL_MAP_READ, 0, size)?;
+        let target = cl.queue.tracked().map(&to, false, CL_MAP_WRITE, 0, size)?;
+        for (to, from) in [(between.raw(), source.raw()), (target.raw(), between.raw())] {
+            // SAFETY: each has `size` bytes, and the queue runs the copies between the maps and the unmaps.
+            cl.queue.submit("clEnqueueSVMMemcpy", |queue, count, waits, event| unsafe {
+                clEnqueueSVMMemcpy(queue, CL_FALSE, to, from, size, count, waits, event)
+            })?;
+        }
+        cl.queue.unmap(source).and(cl.queue.unmap(target))?;
+        gate.set_status(CL_COMPLETE)?;
+        cl.expect(&to, &data);
+        cl.expect_svm(&between, &data);
     }
     Ok(())
 }
