@@ -167,6 +167,7 @@ fn optimise(text: String) -> Result<String, Error> {
     Ok(match scratch.produce_within("clang", command::optimiser(&input, &output)?, &output, limits) {
         Ok((optimised, _)) => String::from_utf8_lossy(&optimised).into(),
         Err(error) => {
+            toolchain::process::check_stop()?;
             log::info!("the program goes on without clang's optimiser: {error}");
             text
         }

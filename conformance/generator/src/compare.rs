@@ -1,4 +1,4 @@
-//! Compares the driver under test with the reference, and shrinks a program on which they differ.
+//! Compares the driver under test with the others, and shrinks a program on which it is wrong.
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
@@ -7,68 +7,78 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::answers::Answers;
+use crate::answers::{Answers, Witness};
 use crate::driver::{Driver, Outcome};
-use crate::generate::{UNOPTIMISED, generate};
+use crate::generate::generate;
 
+/// The seeds between two lines of progress.
+const ROUND: u64 = 100;
 const AGREE: &str = "agree";
 
-/// The reference's other way to the same result.
-fn second_opinion(reference: &mut Driver, source: &str) -> Result<Outcome> {
-    let (options, rest) = source.split_once('\n').unwrap_or_default();
-    let other = options.strip_suffix(UNOPTIMISED).map_or(format!("{options}{UNOPTIMISED}"), String::from);
-    reference.run(&format!("{other}\n{rest}"))
+fn verdict(seed: u64, subject: &mut Driver, answers: &mut Answers) -> Result<&'static str> {
+    let source = generate(seed).source();
+    let actual = subject.run(&source)?;
+    let verdict = match (answers.confirm(&actual, &source, Some(seed))?, &actual) {
+        (Some(Witness::Reference), _) => return Ok(AGREE),
+        (Some(Witness::Arbiter), _) => "agree with the arbiter",
+        (Some(Witness::OtherLevel), _) => "agree with the reference at its other level",
+        (None, Outcome::Refused(_)) => "refused",
+        (None, Outcome::Died(_)) => "died",
+        (None, Outcome::Digest(_)) => match answers.ask(Witness::Reference, &source, Some(seed))? {
+            Some(Outcome::Digest(_)) => "wrong",
+            _ => "without a reference result",
+        },
+    };
+    println!("seed {seed}: {verdict}: {:.300}", actual.to_string());
+    Ok(verdict)
 }
 
-/// Gives whether the two agreed on every seed.
+/// Gives whether every seed's result was confirmed.
 pub fn check(seeds: Range<u64>, subject: &mut Driver, answers: &mut Answers) -> Result<bool> {
     let (mut counts, start) = (BTreeMap::<_, u64>::new(), Instant::now());
-    for seed in seeds.clone() {
-        answers.prepare_ahead(seed, &seeds)?;
-        let source = generate(seed).source();
-        let (expected, actual) = (answers.get(seed, &source)?, subject.run(&source)?);
-        let verdict = match (&expected, &actual) {
-            (Outcome::Digest(_), _) if expected == actual => AGREE,
-            (_, Outcome::Refused(_)) => "refused",
-            (_, Outcome::Died(_)) => "died",
-            _ => match answers.reference().map(|reference| second_opinion(reference, &source)).transpose()? {
-                Some(other) if other == actual => "agree with the reference at its other optimisation level",
-                _ if matches!(expected, Outcome::Digest(_)) => "wrong",
-                _ => "no reference result",
-            },
-        };
-        if verdict != AGREE {
-            println!(
-                "seed {seed}: {verdict}: {:.300} (reference: {:.300})",
-                actual.to_string(),
-                expected.to_string()
-            );
+    for first in seeds.clone().step_by(ROUND as usize) {
+        let end = seeds.end.min(first.saturating_add(ROUND));
+        answers.prepare(first..end)?;
+        for seed in first..end {
+            *counts.entry(verdict(seed, subject, answers)?).or_default() += 1;
         }
-        *counts.entry(verdict).or_default() += 1;
-        if (seed + 1 - seeds.start).is_multiple_of(100) || seed + 1 == seeds.end {
-            let counts: Vec<_> = counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
-            println!("seeds {}..{}: {} ({:.0?})", seeds.start, seed + 1, counts.join(", "), start.elapsed());
-        }
+        let counts: Vec<_> = counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+        println!("seeds {}..{end}: {} ({:.0?})", seeds.start, counts.join(", "), start.elapsed());
     }
     Ok(counts.keys().all(|verdict| verdict.starts_with(AGREE)))
 }
 
+/// Prints every driver's result, and gives whether the subject's was confirmed.
+pub fn try_source(source: &str, subject: &mut Driver, answers: &mut Answers) -> Result<bool> {
+    let (actual, mut confirmed) = (subject.run(source)?, false);
+    println!("under test: {actual}");
+    for witness in Witness::ALL {
+        if let Some(outcome) = answers.ask(witness, source, None)? {
+            println!("{}: {outcome}", witness.name());
+            confirmed |= outcome == actual;
+        }
+    }
+    Ok(confirmed && matches!(actual, Outcome::Digest(_)))
+}
+
 /// Gives the smallest source found on which the subject fails in the same way.
 pub fn reduce(seed: u64, subject: &mut Driver, answers: &mut Answers) -> Result<String> {
-    let reference = answers.reference().context("reducing needs --reference")?;
     let mut draft = generate(seed);
     let first = subject.run(&draft.source())?;
     let mut fails = |source: &str| -> Result<bool> {
         let actual = subject.run(source)?;
-        if discriminant(&actual) != discriminant(&first) {
+        // Without the other witnesses, it would drift to a fault of the reference.
+        if discriminant(&actual) != discriminant(&first) || answers.confirm(&actual, source, None)?.is_some()
+        {
             return Ok(false);
         }
-        let expected = reference.run(source)?;
-        let fails = matches!(expected, Outcome::Digest(_)) && expected != actual;
-        if fails {
+        let expected =
+            answers.ask(Witness::Reference, source, None)?.context("reducing needs --reference")?;
+        let is_valid = matches!(expected, Outcome::Digest(_));
+        if is_valid {
             eprintln!("{} bytes: {:.100}", source.len(), actual.to_string().replace('\n', " "));
         }
-        Ok(fails)
+        Ok(is_valid)
     };
     ensure!(fails(&draft.source())?, "seed {seed} shows no fault of the driver under test");
     draft.shrink(&mut fails)?;

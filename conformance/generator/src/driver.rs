@@ -36,7 +36,8 @@ impl Display for Outcome {
 pub fn serve(seconds: u32) -> Result<()> {
     let device = Device::first()?;
     let session = Session::open(device)?;
-    let name = format!("{} on {}", device.platform()?.info_string(sys::CL_PLATFORM_VERSION)?, device.name()?);
+    let name =
+        format!("{:.40} on {}", device.platform()?.info_string(sys::CL_PLATFORM_VERSION)?, device.name()?);
     println!("{}", serde_json::to_string(&name)?);
     for line in std::io::stdin().lines() {
         let source: String = serde_json::from_str(&line?)?;
@@ -75,6 +76,7 @@ impl Drop for Process {
 }
 
 pub struct Driver {
+    role: &'static str,
     /// A folder of vendor files. Without one, the environment's driver is used.
     vendors: Option<PathBuf>,
     seconds: u32,
@@ -83,8 +85,8 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn new(vendors: Option<PathBuf>, seconds: u32) -> Self {
-        Self { vendors, seconds, process: None, named: false }
+    pub fn new(role: &'static str, vendors: Option<PathBuf>, seconds: u32) -> Self {
+        Self { role, vendors, seconds, process: None, named: false }
     }
 
     fn start(&mut self) -> Result<Process> {
@@ -96,15 +98,16 @@ impl Driver {
         // Each program is seen once, and its result must be this build's.
         command.env("POCL_CACHE_DIR", cache.path()).env("VULCL_CACHE_DIR", cache.path());
         command.env("MESA_SHADER_CACHE_DISABLE", "true");
-        // PoCL's usual way with barriers overflows its stack on a loop with several entries.
-        command.env("POCL_WORK_GROUP_METHOD", "cbs");
+        // PoCL's usual way with barriers overflows its stack on a loop with several entries, and it repeats
+        // loads after the stores that follow them.
+        command.env("POCL_WORK_GROUP_METHOD", "cbs").env("POCL_PREGION_VALUE_REMAT", "0");
         if let Some(vendors) = &self.vendors {
             command.env("OCL_ICD_VENDORS", vendors.join("")).env_remove("OCL_ICD_FILENAMES");
         }
         let mut child = command.spawn()?;
         let output = BufReader::new(child.stdout.take().expect("stdout is piped"));
         let mut process = Process { child, output, programs: 0, _cache: cache };
-        let role = if self.vendors.is_some() { "reference" } else { "under test" };
+        let role = self.role;
         let name: String = process.receive().with_context(|| format!("the driver ({role}) did not open"))?;
         if !std::mem::replace(&mut self.named, true) {
             eprintln!("{role}: {name}");

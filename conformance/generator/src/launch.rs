@@ -27,7 +27,8 @@ impl Session {
 
     /// Gives a digest for each kernel, in the order of the source.
     pub fn run(&self, source: &str) -> Result<Vec<String>> {
-        let options = source.lines().next().and_then(|line| line.strip_prefix(OPTIONS_MARK)).unwrap_or("");
+        let options =
+            source.lines().next().and_then(|line| line.split_once(OPTIONS_MARK)).map_or("", |line| line.1);
         let program = self.context.build(source, options)?;
         let names = source.split("kernel void ").skip(1).filter_map(|rest| rest.split('(').next());
         names.map(|name| self.launch(&program.kernel(name)?)).collect()

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 
 use answers::Answers;
-use driver::{Driver, Outcome};
+use driver::Driver;
 use generate::generate;
 
 /// Tests the OpenCL driver that the environment selects on random programs. See docs/generator.md.
@@ -24,7 +24,10 @@ struct Arguments {
     /// The folder that holds the reference driver's vendor file
     #[arg(long, global = true, value_name = "DIR")]
     reference: Option<PathBuf>,
-    /// Where the reference's results are kept between runs
+    /// The same for a driver that is asked where the other two differ
+    #[arg(long, global = true, value_name = "DIR")]
+    arbiter: Option<PathBuf>,
+    /// Where their results are kept between runs
     #[arg(long, global = true, value_name = "FILE")]
     answers: Option<PathBuf>,
     /// The time limit of one program on one driver
@@ -41,16 +44,11 @@ enum Action {
         #[arg(value_parser = seeds)]
         seeds: Range<u64>,
     },
-    /// Only store the reference's results
-    Record {
-        #[arg(value_parser = seeds)]
-        seeds: Range<u64>,
-    },
     /// Print a seed's program
     Show { seed: u64 },
     /// Print a smaller program that fails as this seed's does
     Reduce { seed: u64 },
-    /// Run a saved or edited program on both drivers
+    /// Run a saved or edited program on every driver
     Try { file: PathBuf },
     #[command(hide = true)]
     Serve,
@@ -64,30 +62,18 @@ fn seeds(text: &str) -> Result<Range<u64>> {
 }
 
 /// Gives whether no difference was found.
-fn run(Arguments { reference, answers, seconds, action }: Arguments) -> Result<bool> {
-    let mut answers = Answers::open(answers, reference.map(|vendors| Driver::new(Some(vendors), seconds)))?;
-    let mut subject = Driver::new(None, seconds);
+fn run(Arguments { reference, arbiter, answers, seconds, action }: Arguments) -> Result<bool> {
+    let other =
+        |role, vendors: Option<PathBuf>| vendors.map(|vendors| Driver::new(role, Some(vendors), seconds));
+    let mut answers = Answers::open(answers, other("reference", reference), other("arbiter", arbiter))?;
+    let mut subject = Driver::new("under test", None, seconds);
     match action {
         Action::Check { seeds } => return compare::check(seeds, &mut subject, &mut answers),
-        Action::Record { seeds } => {
-            for seed in seeds.clone() {
-                answers.prepare_ahead(seed, &seeds)?;
-                if let outcome @ (Outcome::Refused(_) | Outcome::Died(_)) =
-                    answers.get(seed, &generate(seed).source())?
-                {
-                    println!("seed {seed}: no reference result: {outcome}");
-                }
-            }
-        }
         Action::Show { seed } => print!("{}", generate(seed).source()),
         Action::Reduce { seed } => print!("{}", compare::reduce(seed, &mut subject, &mut answers)?),
         Action::Try { file } => {
             let source = std::fs::read(&file).with_context(|| format!("reading {}", file.display()))?;
-            let source = String::from_utf8_lossy(&source);
-            let expected = answers.reference().context("this needs --reference")?.run(&source)?;
-            let actual = subject.run(&source)?;
-            println!("reference: {expected}\nunder test: {actual}");
-            return Ok(matches!(actual, Outcome::Digest(_)) && actual == expected);
+            return compare::try_source(&String::from_utf8_lossy(&source), &mut subject, &mut answers);
         }
         Action::Serve => driver::serve(seconds)?,
     }

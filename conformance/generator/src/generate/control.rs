@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::places::{Address, Place, Pointers, Space};
+use super::places::{Place, Pointers, Space};
 use super::types::{Form, Type};
 use super::{Generator, Scope};
 
@@ -83,7 +83,7 @@ impl Generator {
                 format!("}} while (++{i} < 3 && {});\n}}\n", self.condition()),
             ),
             1 => {
-                let array = self.place(&|place| place.address == Address::Anything && place.ty.is_array())?;
+                let array = self.pointee(&|place| place.ty.is_array())?;
                 let Some(Form::Array(element, count)) = array.ty.form() else { return None };
                 let (p, end) = (self.name("p"), self.name("p"));
                 walked = Some(Place::new(format!("(*{p})"), element.clone(), array.space, self.scope.depth));
@@ -188,12 +188,16 @@ impl Generator {
         })
     }
 
+    fn passed_type(&mut self) -> Type {
+        self.near_type(|this| this.any_type(32, |ty| !ty.is_array()))
+    }
+
     /// Defines a function whose pointers suit the present scope.
     fn helper(&mut self) -> Helper {
         let mut parameters: Vec<_> =
             (0..self.random.u8(1..3)).filter_map(|_| Some(Parameter::Pointer(self.target()?.1))).collect();
-        parameters.push(Parameter::Value(self.any_type(32, |ty| !ty.is_array())));
-        let result = self.chance(35).then(|| self.any_type(32, |ty| !ty.is_array()));
+        parameters.push(Parameter::Value(self.passed_type()));
+        let result = self.chance(35).then(|| self.passed_type());
         let depth = self.scope.depth;
         let caller = std::mem::replace(
             &mut self.scope,

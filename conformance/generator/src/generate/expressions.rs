@@ -76,7 +76,8 @@ impl Generator {
     /// A vector literal. In a long one, each lane stands for several.
     fn lanes(&mut self, ty: Number, mut lane: impl FnMut(&mut Self) -> String) -> String {
         let (count, each) = if ty.lanes > 4 { (4, ty.lanes / 4) } else { (ty.lanes, 1) };
-        let piece = |_| if each == 1 { lane(self) } else { format!("({}){}", ty.of_lanes(each), lane(self)) };
+        let piece =
+            |_| if each == 1 { lane(self) } else { format!("({})({})", ty.of_lanes(each), lane(self)) };
         format!("(({ty})({}))", (0..count).map(piece).collect::<Vec<_>>().join(", "))
     }
 

@@ -28,7 +28,8 @@ impl Generator {
     /// Its arguments are those that `launch` sets.
     pub(super) fn kernel(&mut self) -> String {
         let checked = self.any_type(32, Type::is_solid);
-        let [cell, input, scratch, passed] = [(); 4].map(|()| self.object_type());
+        let [cell, input] = [(); 2].map(|()| self.object_type());
+        let [scratch, passed] = [(); 2].map(|()| self.near_type(Self::object_type));
         let rest = CELL_BYTES as u32 - passed.size();
         self.declare_above(
             "Passed",
@@ -54,7 +55,7 @@ impl Generator {
             text += &self.fill_local("scratch".into(), scratch, "");
         }
         if self.chance(70) {
-            let ty = self.object_type();
+            let ty = self.near_type(Self::object_type);
             let name = self.name("l");
             let declaration = format!("local {ty} {name}[{GROUP}];\n");
             text += &self.fill_local(name, ty, &declaration);

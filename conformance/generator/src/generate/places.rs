@@ -95,6 +95,16 @@ impl Generator {
         Some(format!("({}{} *)&{}", target.space, target.ty, place.text))
     }
 
+    pub(super) fn may_point_to(&self, place: &Place) -> bool {
+        !self.is_plain || matches!(place.space, Space::Global | Space::Constant)
+    }
+
+    /// A place for which `fits` holds, and whose address may be taken.
+    pub(super) fn pointee(&mut self, fits: &dyn Fn(&Place) -> bool) -> Option<Place> {
+        self.place(&|place| place.address == Address::Anything && fits(place))
+            .filter(|place| self.may_point_to(place))
+    }
+
     pub(super) fn one_of(&mut self, pointers: &Pointers) -> String {
         match pointers.count {
             Some(count) => format!("{}[{}]", pointers.text, self.index(count)),
@@ -148,7 +158,7 @@ impl Generator {
     }
 
     fn cast(&mut self, whole: &Place) -> Option<Place> {
-        if whole.address == Address::Nothing || !whole.ty.is_solid() {
+        if whole.address == Address::Nothing || !whole.ty.is_solid() || !self.may_point_to(whole) {
             return self.member(whole);
         }
         let (room, space, text) = (whole.ty.size(), whole.space, &whole.text);

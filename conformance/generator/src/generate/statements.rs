@@ -65,7 +65,7 @@ impl Generator {
         let ty = match self.random.u8(..40) {
             0 => self.array(element, 70),
             count @ 1..9 => self.array(element, u32::from(count) + 1),
-            _ => self.object_type(),
+            _ => self.near_type(Self::object_type),
         };
         let value = self.initialiser(&ty, false);
         self.variable_with(ty, &value).1
@@ -81,7 +81,7 @@ impl Generator {
 
     /// Any place that a pointer may point to. Its space may be widened to the generic one.
     pub(super) fn target(&mut self) -> Option<(String, Place)> {
-        let place = self.place(&|place| place.address == Address::Anything)?;
+        let place = self.pointee(&|_| true)?;
         let is_generic = self.has_generic_pointers && place.space != Space::Constant && self.chance(60);
         let space = if is_generic { Space::Generic } else { place.space };
         Some((

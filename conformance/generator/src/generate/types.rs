@@ -170,6 +170,17 @@ impl Generator {
         }
     }
 
+    /// For local or private memory.
+    pub(super) fn near_type(&mut self, usual: impl FnOnce(&mut Self) -> Type) -> Type {
+        let is_simple = |ty: &Type| match ty.form() {
+            Some(Form::Struct { members, packed: false }) => {
+                members.iter().all(|member| member.0.form().is_none())
+            }
+            form => form.is_none(),
+        };
+        if self.is_plain { self.any_type(32, is_simple) } else { usual(self) }
+    }
+
     fn composite(&mut self, room: u32) -> Type {
         match self.random.u8(..10) {
             0..3 => {
