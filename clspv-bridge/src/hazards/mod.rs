@@ -8,7 +8,7 @@ use toolchain::Error;
 
 use crate::Unit;
 use crate::ir::{Instruction, Module, syntax};
-use crate::prepare::drop_unreached;
+use crate::prepare::{drop_unreached, tangled_loop};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Construct {
@@ -16,6 +16,7 @@ pub enum Construct {
     ProgramScopeVariable,
     OddInteger,
     MissingBuiltIn,
+    JumpIntoLoop,
     Retyped,
     Chosen,
     Stored,
@@ -39,6 +40,7 @@ impl fmt::Display for Hazard {
             Construct::ProgramScopeVariable => "is a program-scope variable",
             Construct::OddInteger => "has an integer of an unusual width",
             Construct::MissingBuiltIn => "calls a built-in that clspv lacks",
+            Construct::JumpIntoLoop => "jumps into a loop",
             Construct::Retyped => "uses local or private memory as two types",
             Construct::Chosen => "chooses a local or private pointer at run time",
             Construct::Stored => "keeps a local or private pointer in memory",
@@ -66,7 +68,7 @@ pub fn hazard(units: &[&Unit]) -> Result<Option<Hazard>, Error> {
     Ok(modules.iter().find_map(in_text).or_else(|| pointers::check(&modules).err()))
 }
 
-/// What one line shows by itself.
+/// What one variable or function shows by itself.
 fn in_text(module: &Module) -> Option<Hazard> {
     let variables = module.globals.iter().filter_map(|line| syntax::name(line));
     let mut variables = variables.filter(|(_, definition)| definition.contains(" addrspace(1) global "));
@@ -74,7 +76,8 @@ fn in_text(module: &Module) -> Option<Hazard> {
         return Some(Construct::ProgramScopeVariable.at(name));
     }
     module.functions.iter().find_map(|function| {
-        function.body.iter().find_map(|line| in_line(line)).map(|construct| construct.at(&function.name))
+        let tangled = || tangled_loop(&function.body).map(|_| Construct::JumpIntoLoop);
+        Some(function.body.iter().find_map(|line| in_line(line)).or_else(tangled)?.at(&function.name))
     })
 }
 

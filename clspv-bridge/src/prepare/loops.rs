@@ -18,8 +18,8 @@ pub fn single_entries(module: &mut Module) {
         for function in &mut module.functions {
             // Each round mends one loop, and no function has more loops than lines.
             for _ in 0..function.body.len() {
-                let Some(entries) = entries_of_a_tangled_loop(&function.body) else { break };
-                dispatch(function, &entries, code);
+                let Some(tangle) = tangled_loop(&function.body) else { break };
+                dispatch(function, &tangle, code);
             }
         }
     });
@@ -35,7 +35,13 @@ fn targets_of(line: &str) -> impl Iterator<Item = &str> {
         .filter_map(|(at, _)| Some(&syntax::name(&line[at + "label ".len()..])?.0[1..]))
 }
 
-fn entries_of_a_tangled_loop(body: &[String]) -> Option<Vec<String>> {
+/// A loop with several entries, by the labels of its blocks.
+pub struct Tangle {
+    entries: Vec<String>,
+    blocks: BTreeSet<String>,
+}
+
+pub fn tangled_loop(body: &[String]) -> Option<Tangle> {
     let (mut whole, mut block) = (DiGraphMap::<&str, ()>::new(), "");
     for line in body {
         block = label_of(line).unwrap_or(block);
@@ -53,7 +59,10 @@ fn entries_of_a_tangled_loop(body: &[String]) -> Option<Vec<String>> {
             match entries[..] {
                 [] => continue,
                 [entry] => inside.remove(entry),
-                _ => return Some(entries.into_iter().map(Into::into).collect()),
+                _ => {
+                    let entries = entries.into_iter().map(Into::into).collect();
+                    return Some(Tangle { entries, blocks: inside.into_iter().map(Into::into).collect() });
+                }
             };
             let edges = inside.iter().flat_map(|&from| graph.neighbors(from).map(move |to| (from, to)));
             pending.push(edges.filter(|(_, to)| inside.contains(to)).collect());
@@ -62,23 +71,26 @@ fn entries_of_a_tangled_loop(body: &[String]) -> Option<Vec<String>> {
     None
 }
 
-fn dispatch(function: &mut Function, entries: &[String], code: &mut Code) {
+fn dispatch(function: &mut Function, Tangle { entries, blocks }: &Tangle, code: &mut Code) {
     let choice = code.fresh();
     let prefix = &choice[1..];
     let numbers: HashMap<_, _> = entries.iter().map(String::as_str).zip(0..).collect();
+    // Jumps from inside and from outside take different ways. A block that both shared would be an entry again.
+    let mut side = "out";
     for line in &mut function.body {
+        side = label_of(line).map_or(side, |block| if blocks.contains(block) { "in" } else { "out" });
         let mut pieces = line.split("label ");
         let start = pieces.next().unwrap_or_default().to_owned();
         *line = pieces.fold(start, |line, piece| {
             match syntax::name(piece).and_then(|(name, rest)| Some((numbers.get(&name[1..])?, rest))) {
-                Some((number, rest)) => format!("{line}label {choice}.{number}{rest}"),
+                Some((number, rest)) => format!("{line}label {choice}.{side}{number}{rest}"),
                 None => format!("{line}label {piece}"),
             }
         });
     }
-    for number in 0..entries.len() {
+    for (side, number) in (0..entries.len()).flat_map(|number| [("in", number), ("out", number)]) {
         code.line(format_args!(
-            "{prefix}.{number}:\nstore i32 {number}, ptr {choice}\nbr label {choice}.choose"
+            "{prefix}.{side}{number}:\nstore i32 {number}, ptr {choice}\nbr label {choice}.choose"
         ));
     }
     code.line(format_args!("{prefix}.choose:"));

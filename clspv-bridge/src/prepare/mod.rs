@@ -21,6 +21,7 @@ use std::collections::HashSet;
 
 pub use arguments::stays_a_parameter;
 use kernel_interface::{Executable, Target};
+pub use loops::tangled_loop;
 pub use symbols::drop_unreached;
 use toolchain::Error;
 

@@ -112,6 +112,10 @@ fn each_rule_leads_to_the_native_compiler() -> Outcome {
         ("unusual width", ["", "", "*out = ((z + 7ULL) << 70) >> (z + 70);"]),
         ("built-in that clspv lacks", [V3, "", "*out = work_group_reduce_add(z + 7);"]),
         ("built-in that clspv lacks", ["", "", "*out = bit_reverse(z + 0xe0000000);"]),
+        (
+            "jumps into a loop",
+            ["", "", "if (!z) goto inside; while (z < 7) { z += 2; inside: z++; } *out = z;"],
+        ),
         ("two types", ["", "", "union { uint u; uchar c[4]; } x; x.u = 0x700; *out = x.c[z + 1];"]),
         (
             "two types",

@@ -6,7 +6,7 @@ tests! {
     EACH_BINDING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts,
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
         large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards,
-        the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, chains_of_products_keep_their_value, structs_of_arrays_are_passed_by_value,
+        the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, two_gotos_enter_one_loop, chains_of_products_keep_their_value, structs_of_arrays_are_passed_by_value,
         arrays_in_structs_are_indexed_through_pointers;
     &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size, sub_group_extensions_agree_with_the_lane_s_id;
 }
@@ -285,5 +285,27 @@ fn chains_of_products_keep_their_value() -> Outcome {
         let step = |a: u32, b: u32| b.wrapping_mul(a).wrapping_add(b);
         let lane = |a| (0..4).fold((a, input[i + 1]), |(a, b), _| (step(a, b), step(b, step(a, b)))).1;
         lane(input[i]).wrapping_sub(lane(i as u32))
+    })
+}
+
+fn two_gotos_enter_one_loop() -> Outcome {
+    let body = "int fuel = 8;
+        if (x & 16 && fuel-- > 0) goto inside;
+        while (fuel-- > 0) {
+            x += 5;
+        inside:
+            for (uint round = 0; round < 4; round++) x = (x ^ x >> 15) * 0x2c1b3c6d + 1;
+            if (x & 256 && fuel-- > 0) goto inside;
+        }
+        out[i] = x;";
+    check("", body, |i, input| {
+        let (mut x, mut fuel) = (input[i], 0..8);
+        let mut jumps = x & 16 != 0 && fuel.next().is_some();
+        while jumps || fuel.next().is_some() {
+            let start = x.wrapping_add(if jumps { 0 } else { 5 });
+            x = (0..4).fold(start, |x, _| (x ^ x >> 15).wrapping_mul(0x2c1b_3c6d).wrapping_add(1));
+            jumps = x & 256 != 0 && fuel.next().is_some();
+        }
+        x
     })
 }
