@@ -20,6 +20,8 @@ mod prepare;
 mod repair;
 mod spirv;
 mod strategy;
+#[cfg(test)]
+mod tests;
 
 use std::hash::Hash;
 use std::time::Instant;
@@ -118,18 +120,29 @@ fn link_with(
     limits: Limits,
     target: &Target,
 ) -> Result<Executable, Error> {
-    program.bind(strategy, target)?;
     let scratch = Scratch::new()?;
-    let output = scratch.path("clspv.spv");
-    let mut command = command::back_end(&output, strategy, target)?;
-    for (index, module) in program.modules.iter().enumerate() {
-        command.arg(scratch.write(format!("unit{index}.ll"), module.to_string().as_bytes())?);
-    }
-    let (spirv, _) = scratch.produce_within("clspv", command, &output, limits)?;
+    let spirv = back_end(&mut program, strategy, limits, target, &scratch)?;
     let executable = interface::executable(&spirv, program.outline, strategy, target)?;
     executable
         .shaders
         .iter()
         .try_for_each(|shader| toolchain::validate(shader, "clspv", target, &scratch))?;
     Ok(executable)
+}
+
+/// clspv's SPIR-V, as it wrote it.
+fn back_end(
+    program: &mut Program,
+    strategy: Strategy,
+    limits: Limits,
+    target: &Target,
+    scratch: &Scratch,
+) -> Result<Vec<u8>, Error> {
+    program.bind(strategy, target)?;
+    let output = scratch.path("clspv.spv");
+    let mut command = command::back_end(&output, strategy, target)?;
+    for (index, module) in program.modules.iter().enumerate() {
+        command.arg(scratch.write(format!("unit{index}.ll"), module.to_string().as_bytes())?);
+    }
+    Ok(scratch.produce_within("clspv", command, &output, limits)?.0)
 }

@@ -8,7 +8,7 @@ mod values;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use values::Parse;
 pub use values::{Binding, Compiler, Feature, LogLevel};
@@ -81,8 +81,13 @@ settings! {
 }
 
 pub fn get() -> &'static Settings {
-    static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings::read(|name| std::env::var_os(name)));
-    &SETTINGS
+    get_from(|name| std::env::var_os(name))
+}
+
+/// The settings of this process. If they have not been read yet, `lookup` stands for the environment.
+pub fn get_from(lookup: impl Fn(&str) -> Option<OsString>) -> &'static Settings {
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    SETTINGS.get_or_init(|| Settings::read(lookup))
 }
 
 impl Settings {

@@ -16,7 +16,8 @@ fn child() {
         // SAFETY: nothing in this process owns the standard streams, and Rust ignores writes to closed ones.
         (0..3).for_each(|stream| _ = unsafe { libc::close(stream) });
     }
-    let outcome = match try_build("kernel void k(global int *out) { *out = 1; }", "", &targets::full()) {
+    let source = std::env::var("SOURCE").unwrap_or("kernel void k(global int *out) { *out = 1; }".into());
+    let outcome = match try_build(source, "", &targets::full()) {
         Ok(built) => format!("built {}", built.binary.executable().unwrap().kernels[0].name),
         Err(error) => format!("{:?} {error}", error.kind),
     };
@@ -57,7 +58,8 @@ impl Host {
         {
             command.env(variable, self.path(name));
         }
-        command.env("REAL", program_builder::tools::clspv().unwrap()).env("VULCL_COMPILER", "clspv");
+        crate::choose_clspv();
+        command.env("REAL", program_builder::tools::clspv().unwrap());
         assert!(command.env_remove("VULCL_CACHE_MB").output().unwrap().status.success());
         assert_eq!(fs::read_dir(self.path("tmp")).unwrap().count(), 0, "temporary files are left");
         fs::read_to_string(self.path("report")).unwrap()
@@ -99,6 +101,8 @@ fn descriptors_are_tried_when_addresses_fail() {
     let host =
         Host::with(&format!(r#"case "$*" in *-physical-storage-buffers*) kill -SEGV $$;; esac; {REAL}"#));
     assert_eq!(host.build(&[]), "built k");
+    let outcome = host.build(&["SOURCE=kernel void k(global ulong *in) { *(global int *)*in = 1; }"]);
+    assert!(outcome.contains("a stored pointer cannot be followed"), "{outcome}");
 }
 
 #[test]

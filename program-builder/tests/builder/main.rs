@@ -12,6 +12,13 @@ use std::sync::Arc;
 use kernel_interface::{Executable, Target};
 use program_builder::{Built, Error, Input};
 
+/// Comes before anything that reads the settings.
+fn choose_clspv() {
+    let lookup =
+        |name: &str| if name == "VULCL_COMPILER" { Some("clspv".into()) } else { std::env::var_os(name) };
+    assert_eq!(settings::get_from(lookup).compiler, settings::Compiler::Clspv);
+}
+
 fn source(text: impl AsRef<[u8]>) -> Input {
     Input::Source(text.as_ref().into())
 }

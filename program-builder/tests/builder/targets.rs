@@ -54,6 +54,7 @@ pub fn small() -> Target {
 }
 
 fn with_language(mut target: Target) -> Target {
+    crate::choose_clspv();
     let abilities = program_builder::abilities(&target);
     target.language.extensions = abilities.extensions.into_iter().map(Into::into).collect();
     target.language.features = abilities.features.into_iter().map(Into::into).collect();
