@@ -16,6 +16,7 @@ mod il;
 mod images;
 mod indirect;
 mod language;
+mod lowering;
 mod model;
 mod out_of_order;
 mod platform;
@@ -40,6 +41,7 @@ fn main() -> std::process::ExitCode {
         exports::TESTS,
         images::TESTS,
         language::TESTS,
+        lowering::TESTS,
         cases::TESTS,
         constructs::TESTS,
         several_devices::TESTS,
