@@ -1,4 +1,4 @@
-"""hashcat: in each of twenty modes its self-test and the recovery of a word, and in five its benchmark."""
+"""hashcat: in each mode its self-test and the recovery of a word, and in five its benchmark."""
 
 import json
 import re
@@ -13,6 +13,8 @@ COMMON_MODES = {"md5": 0, "sha1": 100, "ntlm": 1000, "sha256": 1400, "sha512": 1
 MODES = COMMON_MODES | {
     "md5-salted": 10,
     "hmac-md5": 50,
+    "sha1-salted": 110,
+    "mysql323": 200,
     "mysql": 300,
     "phpass": 400,
     "md5crypt": 500,
