@@ -10,8 +10,16 @@ use std::process::{Command, Stdio};
 use kernel_interface::{ArgumentKind, Executable, FloatControls, SmallStorage, SubGroups, Target};
 use spirv_lower::{Code, Error, Program, Unit, UnitOptions, specialisation_constants};
 
-const PROGRAMS: [&str; 6] =
-    ["gather.ll", "indirect.ll", "tile.ll", "union.ll", "generic.spvasm", "builtins.spvasm"];
+const PROGRAMS: [&str; 8] = [
+    "factored.ll",
+    "gather.ll",
+    "indirect.ll",
+    "tile.ll",
+    "union.ll",
+    "generic.spvasm",
+    "builtins.spvasm",
+    "float_atomics.spvasm",
+];
 
 fn target() -> Target {
     let storage = SmallStorage { storage_buffer: true, ..SmallStorage::default() };
@@ -22,6 +30,7 @@ fn target() -> Target {
         int8: true,
         int16: true,
         int64: true,
+        float32_atomic_add: true,
         float64: Some(FloatControls::default()),
         storage8: storage,
         storage16: storage,
@@ -70,6 +79,14 @@ fn lower_for(
 
 fn lower(code: Code) -> Result<Executable, Error> {
     lower_for(&target(), vec![code], None)
+}
+
+/// The IR after the last pass.
+fn final_form(code: Code) -> String {
+    let mut last = String::new();
+    let mut observer = |_: &str, _: &str, code: &dyn std::fmt::Display| last = code.to_string();
+    lower_for(&target(), vec![code], Some(&mut observer)).unwrap();
+    last
 }
 
 fn validate(executable: &Executable, environment: &str) {
@@ -146,11 +163,22 @@ fn function(name: &str, body: &str) -> String {
 fn a_fence_across_the_device_makes_plain_accesses_volatile() {
     for (fence, is_volatile) in [("_Z9mem_fencej", true), ("_Z7barrierj", false)] {
         let body = format!("  store i32 1, ptr addrspace(1) %out, align 4\n  call void @{fence}(i32 2)");
-        let mut last = String::new();
-        let mut observer = |_: &str, _: &str, code: &dyn std::fmt::Display| last = code.to_string();
-        lower_for(&target(), vec![kernel_with(&body, "")], Some(&mut observer)).unwrap();
+        let last = final_form(kernel_with(&body, ""));
         assert!(last.contains(&format!("volatile: {is_volatile}")), "{last}");
     }
+}
+
+#[test]
+fn a_phi_takes_an_address_within_an_array_of_structs() {
+    let body = "  br label %next
+next:
+  %p = phi ptr addrspace(2) [ getelementptr ([3 x %S], ptr addrspace(2) @table, i64 0, i64 2), %0 ]
+  %x = load i32, ptr addrspace(2) %p, align 4
+  store i32 %x, ptr addrspace(1) %out, align 4";
+    let code =
+        kernel_with(body, "%S = type { i32 }\n@table = addrspace(2) constant [3 x %S] zeroinitializer");
+    let last = final_form(code);
+    assert!(last.contains("DataAddress(0), 8:I64"), "{last}");
 }
 
 #[test]

@@ -197,9 +197,13 @@ impl<'t> BodyReader<'_, 't> {
 
 /// From within `[ value, %label ]`, finds the label and what follows the bracket.
 fn incoming_label(mut cursor: Cursor<'_>) -> Result<(&str, Cursor<'_>)> {
+    // The value may hold a type such as `[3 x %struct.S]`.
+    let mut depth = 0;
     loop {
         match cursor.take() {
-            Token::Named(b'%', label) if cursor.mark(b']') => return Ok((label, cursor)),
+            Token::Named(b'%', label) if depth == 0 && cursor.mark(b']') => return Ok((label, cursor)),
+            Token::Mark(b'[') => depth += 1,
+            Token::Mark(b']') => depth -= 1,
             Token::End => bail!(Malformed, "a phi lacks a label"),
             _ => {}
         }
