@@ -12,7 +12,7 @@ use crate::driver::{Driver, Outcome};
 use crate::generate::{UNOPTIMISED, bundle, generate};
 use crate::launch::digest;
 
-/// Those for the first seeds, so that they can be checked where no other driver is installed.
+/// Those for some seeds, so that they can be checked where no other driver is installed.
 const BUILT_IN: &str = include_str!("../answers.txt");
 const BUNDLE: usize = 10;
 
