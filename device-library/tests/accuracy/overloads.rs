@@ -93,6 +93,25 @@ fn device_geometry_neither_overflows_nor_underflows() {
 }
 
 #[test]
+fn device_normalize_keeps_small_components_of_long_vectors() {
+    let expressions = [
+        "normalize((double2)(x, 3 * 0x1p-400)).y",
+        "normalize((float3)(3 * 0x1p-55f, 0, (float)(x * 0x1p-546))).x",
+    ];
+    let [double, float] = evaluate("", "", 2f64.powi(600), expressions);
+    assert_close([double], [3.0 * 2f64.powi(-1000)]);
+    assert!((float / (3.0 * 2f64.powi(-109)) - 1.0).abs() < 1e-6, "{float}");
+}
+
+#[test]
+fn device_doubles_beyond_a_floats_range_become_infinite_halves() {
+    let preamble = "double assigned(double x) { half narrow = x; return narrow; }";
+    let expressions = ["assigned(x)", "(half)-x", "convert_half2((double2)(0, x)).y", "convert_half_rtz(x)"];
+    let infinity = f64::INFINITY;
+    assert_eq!(evaluate(preamble, "", 1e300, expressions), [infinity, -infinity, infinity, 65504.0]);
+}
+
+#[test]
 fn device_conversions_round_and_saturate() {
     let preamble = "
         double stored_as_half(double x) {
