@@ -31,3 +31,22 @@ static double directed_size_f64(ulong size, bool negative, int direction) {
 
 static double directed_ulong_f64(ulong n, int direction) { return directed_size(n, false, direction); }
 static double directed_long_f64(long n, int direction) { return directed_size(abs(n), n < 0, direction); }
+
+// Halves as integers, for devices without 16-bit types. Direction 2 is to the nearest.
+static uint half_bits_f32(float x, int direction) {
+    uint bits = as_uint(x), size = bits & ~SIGN_BIT, field = size >> 23;
+    // A denormal half keeps its leading one, and drops more digits.
+    field = field < 1 ? 1 : field > 113 ? 113 : field;
+    uint rebiased = size - ((field - 1) << 23), shift = field < 101 ? 25 : 126 - field;
+    uint dropped = (1u << shift) - 1;
+    bool nearest = direction == 2, away = rounds_away(bits >= SIGN_BIT, direction);
+    uint nudge = nearest ? dropped / 2 + ((rebiased >> shift) & 1) : away ? dropped : 0;
+    uint rounded = (rebiased + nudge) >> shift, limit = nearest || away ? 0x7c00 : 0x7bff;
+    uint special = size == HIGH_EXPONENT ? 0x7c00 : 0x7fff;
+    return (size >= HIGH_EXPONENT ? special : rounded < limit ? rounded : limit) | ((bits >> 16) & 0x8000);
+}
+
+static float from_half_bits_f32(uint bits) {
+    uint size = bits & 0x7fff, normal = (size << 13) + ((size < 0x7c00 ? 112u : 224u) << 23);
+    return as_float((size < 0x400 ? as_uint((float)size * 0x1p-24f) : normal) | ((bits & 0x8000) << 16));
+}

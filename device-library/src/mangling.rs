@@ -17,6 +17,7 @@ const ELEMENTS: [(&str, &str); 11] = [
 ];
 
 const POINTERS: [(&str, &str); 3] = [("PU3AS1", "global"), ("PU3AS3", "local"), ("P", "private")];
+const CONSTANT_POINTER: (&str, &str) = ("PU3AS2", "constant");
 const GENERIC_POINTER: &str = "PU3AS4";
 
 /// The symbol, or its three overloads for named address spaces if it takes a generic pointer. clspv turns
@@ -37,7 +38,9 @@ pub(crate) fn demangle(symbol: &str) -> Option<(&str, Vec<Parameter>)> {
     let mut vectors = Vec::new();
     let mut parameters = Vec::new();
     loop {
-        let space = take_one_of(&mut rest, &POINTERS);
+        let space = take_one_of(&mut rest, &[CONSTANT_POINTER]).or_else(|| take_one_of(&mut rest, &POINTERS));
+        // `const` on what is pointed to.
+        rest = rest.strip_prefix('K').unwrap_or(rest);
         parameters.push(Parameter { value: take_value(&mut rest, &mut vectors)?, space });
         if rest.is_empty() {
             return Some((name, parameters));

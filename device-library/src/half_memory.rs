@@ -1,0 +1,34 @@
+//! `vload_half`, `vstore_half` and their kin, one `ushort` at a time. On a device without 16-bit types,
+//! clspv's own move whole words, and so get a pointer to the second half of a word wrong.
+
+use crate::mangling::demangle;
+use crate::types::{Parameter, Value, WIDTHS};
+use crate::unit::Wrapper;
+
+pub(crate) fn wrapper(symbol: &str) -> Option<Wrapper> {
+    let (name, mut parameters) = demangle(symbol)?;
+    let (verb, form) = name.split_once("_half")?;
+    let (width, mode) = form.split_once('_').unwrap_or((form, "rte"));
+    let width = if width.is_empty() { 1 } else { width.parse().ok().filter(|it| WIDTHS.contains(it))? };
+    let stride = if verb.ends_with('a') && width == 3 { 4 } else { width };
+    parameters.last_mut()?.value.element = "ushort";
+    match (verb, &parameters[..]) {
+        ("vload" | "vloada", [_, _]) => {
+            let result = Value { element: "float", width };
+            let value = result.gather(|index| format!("from_half_bits_f32(p1[p0 * {stride} + {index}])"));
+            Some(Wrapper::new(symbol, result, &parameters, &format!("    return {value};\n"), false))
+        }
+        ("vstore" | "vstorea", [Parameter { value, .. }, _, _]) => {
+            let (_, direction) =
+                [("rtn", -1), ("rtz", 0), ("rtp", 1), ("rte", 2)].into_iter().find(|(it, _)| *it == mode)?;
+            let to_float = if value.element == "double" { "odd_float_f64" } else { "" };
+            let store = |index| {
+                let x = value.component("p0", index);
+                format!("    p2[p1 * {stride} + {index}] = half_bits_f32({to_float}({x}), {direction});\n")
+            };
+            let body: String = (0..width).map(store).collect();
+            Some(Wrapper::new(symbol, "void", &parameters, &body, false))
+        }
+        _ => None,
+    }
+}
