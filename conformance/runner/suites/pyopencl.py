@@ -13,7 +13,8 @@ from ..session import Session
 from . import scripted
 
 REQUIREMENT = "pyopencl==2026.1.5"
-ENVIRONMENT = {"PYOPENCL_NO_CACHE": "1", "PYOPENCL_CTX": "0:0", "PYOPENCL_TEST": "0:0"}
+WITH_CACHE = {"PYOPENCL_CTX": "0:0", "PYOPENCL_TEST": "0:0"}
+ENVIRONMENT = WITH_CACHE | {"PYOPENCL_NO_CACHE": "1"}
 
 
 def interpreter() -> Path:
@@ -58,7 +59,8 @@ def run(python: Path, path: Path, function: str, session: Session) -> Status:
         "no:cacheprovider",
         f"{path}::{function}",
     ]
-    output = session.run([str(word) for word in command], ENVIRONMENT, cwd=path.parent)
+    environment = WITH_CACHE if "cache" in function else ENVIRONMENT
+    output = session.run([str(word) for word in command], environment, cwd=path.parent)
     if output.code == 0 and not re.search(r"\d+ x?passed", output.text):
         return "skip"
     return verdict(output.code == 0)
