@@ -178,7 +178,7 @@ next:
     let code =
         kernel_with(body, "%S = type { i32 }\n@table = addrspace(2) constant [3 x %S] zeroinitializer");
     let last = final_form(code);
-    assert!(last.contains("DataAddress(0), 8:I64"), "{last}");
+    assert!(last.contains("Offset { scale: 4 } DataAddress(0), 2:I64"), "{last}");
 }
 
 #[test]
