@@ -83,7 +83,7 @@ pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
     link_by(units, usize::MAX, target)
 }
 
-/// Tries only the best strategy. On a device with addresses, its kernels can follow any pointer.
+/// Makes one attempt, with the best strategy. On a device with addresses, its kernels can follow any pointer.
 pub fn link_by_best_strategy(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
     link_by(units, 1, target)
 }
@@ -97,12 +97,18 @@ fn link_by(units: &[&Unit], strategies: usize, target: &Target) -> Result<Execut
     let generic = units.iter().any(|unit| unit.text.contains("addrspace(4)"));
     let (start, limits) = (Instant::now(), Limits::from_settings());
     let mut failure = Error { kind: ErrorKind::Failed, log: String::new() };
+    let left = || Limits { time: limits.time.saturating_sub(start.elapsed()), ..limits };
     for strategy in Strategy::all(generic, target).take(strategies) {
-        let time = limits.time.saturating_sub(start.elapsed());
-        if time.is_zero() && !failure.log.is_empty() {
+        if left().time.is_zero() && !failure.log.is_empty() {
             break;
         }
-        match link_with(program.clone(), strategy, Limits { time, ..limits }, target) {
+        let mut linked = link_with(program.clone(), strategy, left(), target);
+        if strategies > 1 && linked.as_ref().is_err_and(|error| error.log.contains(repair::BROKEN_LOOP)) {
+            let mut mended = program.clone();
+            mended.give_loops_single_exits();
+            linked = link_with(mended, strategy, left(), target);
+        }
+        match linked {
             Ok(executable) => return Ok(executable),
             Err(error) if error.kind != ErrorKind::Failed => return Err(error),
             Err(error) => {

@@ -182,6 +182,17 @@ next:
 }
 
 #[test]
+fn short_divisions_and_bit_counts_are_done_on_words() {
+    let body = "  %x = load i8, ptr addrspace(1) %out, align 1
+  %ones = call i8 @llvm.ctpop.i8(i8 %x)
+  %rest = srem i8 100, %ones
+  store i8 %rest, ptr addrspace(1) %out, align 1";
+    let last = final_form(kernel_with(body, "declare i8 @llvm.ctpop.i8(i8)"));
+    assert!(last.contains(":I32 = SDiv") && !last.contains(":I8 = SDiv"), "{last}");
+    assert!(last.contains("65536:I32"), "{last}");
+}
+
+#[test]
 fn errors_name_their_causes() {
     let call = |name: &str| format!("  call void @{name}(ptr addrspace(1) %out)\n");
     let deep_type = format!("  %a = alloca {}i8{}", "[1 x ".repeat(100_000), "]".repeat(100_000));

@@ -36,7 +36,7 @@ pub fn executable(
     let (mut shader, notes) = Shader::parse(spirv)?;
     let reflection = Reflection::read(&shader, &notes)?;
     let Executable { mut kernels, printf_strings, mut data, .. } = outline;
-    repair::code(&mut shader, target);
+    repair::code(&mut shader, target)?;
     let entries = entry_points_of(&shader, &kernels)?;
     let mut descriptors = Descriptors::renumber(&mut shader);
     images::expand(&mut shader, &mut descriptors)?;

@@ -9,6 +9,7 @@ mod flat;
 mod floats;
 mod images;
 mod leading_arrays;
+mod long_vectors;
 mod loops;
 mod printf;
 mod signatures;
@@ -63,6 +64,7 @@ impl Program {
             printf::run(module, &mut outline.printf_strings)?;
             atomics::run(module);
             division::run(module);
+            long_vectors::set_lanes_by_choice(module);
             floats::double_to_half(module);
             floats::fuse_mad(module);
 
@@ -76,6 +78,10 @@ impl Program {
         }));
         let (defined, _) = symbols::resolve(&modules)?;
         Ok(Self { modules, outline, defined })
+    }
+
+    pub fn give_loops_single_exits(&mut self) {
+        self.modules.iter_mut().for_each(loops::single_exits);
     }
 
     pub fn bind(&mut self, strategy: Strategy, target: &Target) -> Result<(), Error> {

@@ -1,5 +1,6 @@
 //! Passes over clspv's SPIR-V. Each mends one kind of fault, or makes one thing faster.
 
+mod broken_loops;
 mod capabilities;
 mod constants_address;
 mod float_atomics;
@@ -8,16 +9,19 @@ mod indices;
 mod interfaces;
 mod multiply_add;
 mod narrow_integers;
+mod short_operands;
 mod sub_groups;
 mod volatile;
 
+pub use broken_loops::BROKEN_LOOP;
 use kernel_interface::Target;
 use toolchain::Error;
 
 use crate::spirv::Shader;
 
 /// The passes that change code. They run before the kernels' interfaces are worked out.
-pub fn code(shader: &mut Shader, target: &Target) {
+pub fn code(shader: &mut Shader, target: &Target) -> Result<(), Error> {
+    broken_loops::refuse(shader)?;
     sub_groups::expand(shader);
     volatile::restore(shader);
     constants_address::read_as_input(shader);
@@ -27,6 +31,8 @@ pub fn code(shader: &mut Shader, target: &Target) {
     floats::mend_double_copysign(shader);
     multiply_add::restore(shader);
     narrow_integers::widen(shader, target);
+    short_operands::widen(shader);
+    Ok(())
 }
 
 /// The passes that declare what the finished code needs.

@@ -15,7 +15,17 @@ impl Emitter<'_> {
         let (ty, accessed) = (self.w.scalar(inst.ty), self.function.accessed_type(inst));
         let volatility = |volatile: bool| Vec::from_iter(volatile.then_some(MemoryAccess::VOLATILE.bits()));
         match inst.op {
-            Op::Core(op @ (Spv::FAdd | Spv::FSub | Spv::FMul | Spv::FDiv | Spv::FNegate)) => {
+            // Conversions too: Mesa would take `(double)(float)x` for `x`.
+            Op::Core(
+                op @ (Spv::FAdd
+                | Spv::FSub
+                | Spv::FMul
+                | Spv::FDiv
+                | Spv::FNegate
+                | Spv::FConvert
+                | Spv::ConvertSToF
+                | Spv::ConvertUToF),
+            ) => {
                 let id = self.w.compute(op, ty, args);
                 self.exact(id)
             }

@@ -11,6 +11,7 @@ mod memory;
 mod printf;
 mod products;
 mod promote;
+mod short_operands;
 mod signs;
 mod simplify;
 
@@ -61,6 +62,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("spread-products", products::run),
     ("lower-memory", memory::run),
     ("narrow-divisions", divisions::run),
+    ("widen-short-operands", short_operands::run),
     ("simplify", |_, job| simplify::run(&mut job.function)),
 ];
 

@@ -24,6 +24,7 @@ cases! {
     // clspv's front end rejects these.
     &[NATIVE, AUTO] => "global_counter", "linked_list", "ping_pong_generic";
     // The hashes of these are PoCL's.
+    &[ADDRESSES, DESCRIPTORS, NATIVE, AUTO] => "lane_by_index", "lossy_round_trips", "search_loops", "short_operands";
     &[NATIVE, AUTO] => "inline_and_tables", "local_double_buffer", "local_mixed_atomics", "nested_exits",
         "rounding_modes", "stored_local_pointers", "wide_division", "wide_integers", "wide_vectors";
 }
