@@ -54,12 +54,12 @@ pub fn build(input: &Input, options: &[u8], target: &Target) -> Result<Built, Er
     let key = key_now();
     let (executable, choice, log) = cached(key.as_ref(), key_now, || {
         let ((unit, log), first) = job.compile_by(plan)?;
-        let by_clspv = unit.compiler() == Compiler::Clspv;
         let parts = [Part { origin: &origin, units: vec![unit] }];
         // What the text cannot settle, the front end's output does.
         let link = if key.is_some() { linking::link } else { linking::link_cached };
         let (executable, second) = link(&parts, plan, target).map_err(|error| error.after(&log))?;
-        Ok((executable, if by_clspv { second } else { first }, log))
+        // The reason lies with the step that came to this compiler.
+        Ok((executable, if first.compiler == second.compiler { first } else { second }, log))
     })?;
     Ok(finish([origin], executable, &choice, log, target))
 }

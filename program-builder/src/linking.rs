@@ -40,15 +40,12 @@ fn with_units<T, E: From<Error>>(
 }
 
 pub(crate) fn link(parts: &[Part], plan: Plan, target: &Target) -> Result<(Arc<Executable>, Choice), Error> {
-    let needs_native = |part: &Part| part.kept(Compiler::Clspv).is_none();
-    let plan = match plan {
-        Plan::Either if parts.iter().any(needs_native) => Plan::Only(Compiler::Native, "it made an object"),
-        plan => plan,
+    let by = |compiler| with_units(parts, compiler, target, compiler::link);
+    let by_clspv_if_safe = || with_units(parts, Compiler::Clspv, target, compiler::link_if_safe);
+    let (executable, choice) = match parts.iter().all(|part| part.kept(Compiler::Clspv).is_some()) {
+        true => plan.run(by, by_clspv_if_safe)?,
+        false => plan.run_native_first(by, by_clspv_if_safe)?,
     };
-    let (executable, choice) = plan.run(
-        |compiler| with_units(parts, compiler, target, compiler::link),
-        || with_units(parts, Compiler::Clspv, target, compiler::link_if_safe),
-    )?;
     Ok((Arc::new(Executable { allows_indirect_launch: true, ..executable }), choice))
 }
 

@@ -110,6 +110,25 @@ impl Plan {
             }
         }
     }
+
+    /// For a link of objects that the native compiler made. It may have made one only because clspv was slow,
+    /// so clspv still gets its turn.
+    pub fn run_native_first<T: Send>(
+        self,
+        by: impl Fn(Compiler) -> Result<T, Error> + Sync,
+        by_clspv_if_safe: impl FnOnce() -> Result<T, Refusal>,
+    ) -> Result<(T, Choice), Error> {
+        if self != Self::Either {
+            return self.run(by, by_clspv_if_safe);
+        }
+        match by(Compiler::Native) {
+            Ok(made) => Ok((made, Choice::new(Compiler::Native, "it made an object"))),
+            Err(error) => {
+                let reason = format!("the native compiler failed: {}", gist(&error.log));
+                Ok((by_clspv_if_safe().map_err(|_| error)?, Choice::new(Compiler::Clspv, reason)))
+            }
+        }
+    }
 }
 
 /// clspv's result; or else its refusal, whether it was overtaken, and the native compiler's result.

@@ -52,6 +52,10 @@ fn clspv_and_then(script: &str) -> PathBuf {
     tool(&format!("'{}' \"$@\" || exit; case $out in *.spv) {script};; esac", real.display()))
 }
 
+fn clspv_after(script: &str) -> PathBuf {
+    tool(&format!("{script}; exec '{}' \"$@\"", toolchain::tools::clspv().unwrap().display()))
+}
+
 fn build_seven() -> Outcome {
     let cl = Cl::open()?;
     cl.expect_output(&cl.kernel(SEVEN)?, &[7]);
@@ -191,6 +195,11 @@ fn clspv_is_awaited_when_it_alone_can_build() -> Outcome {
     for clang in ["exit 9", "sleep 600"] {
         assert_eq!(choices(cold().env("VULCL_CLANG", tool(clang)).env(PATIENT.0, "0")), [BY_CLSPV]);
     }
+    // This front end wins the race, with text that cannot be linked.
+    let (slow, quick) =
+        (clspv_after("sleep 1"), tool(r#"printf '\ntarget triple = "spirv64"\ndefine (' >"$out""#));
+    let choices = choices(cold().env("VULCL_CLSPV", slow).env("VULCL_CLANG", quick).env(PATIENT.0, "0"));
+    assert!(choices[0].starts_with("clspv: the native compiler failed"), "{choices:?}");
     Ok(())
 }
 
