@@ -16,7 +16,7 @@ pub fn info(memory: Handle<Memory>, name: u32) -> Result<Info> {
         CL_MEM_FLAGS => memory.flags.into(),
         CL_MEM_SIZE => Info::size(memory.size),
         CL_MEM_HOST_PTR => Info::size(memory.host.map_or(0, |host| host.layout().offset)),
-        CL_MEM_MAP_COUNT => memory.mappings.count().into(),
+        CL_MEM_MAP_COUNT => memory.mappings.open.count().into(),
         CL_MEM_REFERENCE_COUNT => memory.references().into(),
         CL_MEM_CONTEXT => memory.context.handle().into(),
         CL_MEM_ASSOCIATED_MEMOBJECT => {
@@ -50,7 +50,7 @@ pub(super) fn map(enqueue: &Enqueue, command_type: u32, part: Part, flags: u64) 
     let (mapping, mut command) = part.map(enqueue.queue, flags)?;
     enqueue.submit(command_type, &mut command)?;
     let layout = mapping.host.layout();
-    part.memory.mappings.add(mapping);
+    part.memory.mappings.open.add(mapping);
     Ok(layout)
 }
 
@@ -62,13 +62,13 @@ pub fn unmap(
 ) -> Result<()> {
     let enqueue = Enqueue::new(&queue, events)?;
     let memory = enqueue.memory(&memory)?;
-    let Some(mapping) = memory.mappings.take(mapped.address()) else {
+    let Some(mapping) = memory.mappings.open.take(mapped.address()) else {
         bail!(CL_INVALID_VALUE, "mapped_ptr is not an open mapping of this memory object");
     };
     let submitted = mapping
         .unmap(enqueue.queue, memory)
         .and_then(|mut command| enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, &mut command));
-    submitted.inspect_err(|_| memory.mappings.add(mapping))
+    submitted.inspect_err(|_| memory.mappings.open.add(mapping))
 }
 
 /// The host keeps no copy, and undefined contents need no moving.

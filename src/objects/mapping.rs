@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
 use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_ALLOC_HOST_PTR};
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 
+use super::open_maps::{OpenMap, OpenMaps};
 use super::{Context, Corner, Memory, Part, Queue, transfer};
 use crate::error::Result;
 use crate::ffi::Object;
@@ -60,7 +61,7 @@ impl Drop for Pin {
 
 #[derive(Default)]
 pub struct Mappings {
-    open: Mutex<Vec<Mapping>>,
+    pub open: OpenMaps<Mapping>,
     /// A root buffer's host copy, where that stays in one place for the buffer's life.
     lasting: OnceCell<Arc<Pin>>,
 }
@@ -74,21 +75,17 @@ pub struct Mapping {
     pin: Option<Arc<Pin>>,
 }
 
-impl Mappings {
-    pub fn count(&self) -> u32 {
-        self.open.lock().len() as u32
+impl OpenMap for Mapping {
+    fn start(&self) -> u64 {
+        self.host.layout().offset
     }
 
-    pub fn add(&self, mapping: Mapping) {
-        self.open.lock().push(mapping);
+    fn writes(&self) -> bool {
+        self.writes
     }
 
-    /// Of several at one address, one that writes is taken last, since it may be the one still in use.
-    pub fn take(&self, address: u64) -> Option<Mapping> {
-        let mut open = self.open.lock();
-        let here = open.iter().enumerate().filter(|(_, mapping)| mapping.host.layout().offset == address);
-        let (index, _) = here.min_by_key(|(_, mapping)| (mapping.writes, mapping.extent))?;
-        Some(open.remove(index))
+    fn extent(&self) -> Extent {
+        self.extent
     }
 }
 

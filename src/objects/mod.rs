@@ -14,6 +14,7 @@ mod launch;
 mod loaded;
 mod mapping;
 mod memory;
+mod open_maps;
 mod platform;
 mod program;
 mod queue;

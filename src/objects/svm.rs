@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use parking_lot::Mutex;
 
 use super::addresses::{Addresses, Holder, Pointer, Span};
+use super::open_maps::{OpenMap, OpenMaps};
 use super::{Context, Device, Queue, transfer};
 use crate::error::Result;
 use crate::schedule::{Command, Extent, HostPlace, Order, Pitched, Place, Replicas, Step};
@@ -17,14 +17,28 @@ use crate::vulkan::{Buffer, Residence};
 pub(super) struct Sharing {
     /// The host and every device see the same bytes.
     is_coherent: bool,
-    maps: Mutex<Vec<OpenMap>>,
+    maps: OpenMaps<SvmMap>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct OpenMap {
+#[derive(Clone, Copy)]
+pub struct SvmMap {
     offset: u64,
     writes: bool,
     size: u64,
+}
+
+impl OpenMap for SvmMap {
+    fn start(&self) -> u64 {
+        self.offset
+    }
+
+    fn writes(&self) -> bool {
+        self.writes
+    }
+
+    fn extent(&self) -> Extent {
+        [self.size, 1, 1]
+    }
 }
 
 impl Device {
@@ -57,7 +71,7 @@ impl Context {
         let address = replicas.buffer_on(0)?.address();
         let is_coherent = (0..self.devices.len())
             .all(|device| replicas.buffer_on(device).is_ok_and(|buffer| buffer.is_coherent()));
-        let holder = Holder::Svm(Sharing { is_coherent, maps: Mutex::default() });
+        let holder = Holder::Svm(Sharing { is_coherent, maps: OpenMaps::default() });
         self.addresses.add(Arc::new(Span { size, replicas, holder }), self.devices.len())?;
         Ok(address)
     }
@@ -103,28 +117,24 @@ impl Pointer {
     }
 
     /// The map is open once it is given to `note_map`.
-    pub fn map(&self, queue: &Queue, flags: u64, size: u64) -> Result<(OpenMap, Command)> {
+    pub fn map(&self, queue: &Queue, flags: u64, size: u64) -> Result<(SvmMap, Command)> {
         let mut command = Command::default();
         if flags & CL_MAP_WRITE_INVALIDATE_REGION == 0 && !self.sharing().is_coherent {
             let from = self.place(&mut command, queue.device, size, false)?;
             command.steps.push(Step::Download { from, to: self.host(size)?, extent: [size, 1, 1] });
         }
-        Ok((OpenMap { offset: self.offset, writes: flags != CL_MAP_READ, size }, command))
+        Ok((SvmMap { offset: self.offset, writes: flags != CL_MAP_READ, size }, command))
     }
 
-    pub fn note_map(&self, map: OpenMap) {
-        self.sharing().maps.lock().push(map);
+    pub fn note_map(&self, map: SvmMap) {
+        self.sharing().maps.add(map);
     }
 
-    /// Of several at this address, one that writes is taken last, since it may be the one still in use.
-    pub fn take_map(&self) -> Option<OpenMap> {
-        let mut maps = self.sharing().maps.lock();
-        let here = maps.iter().enumerate().filter(|(_, map)| map.offset == self.offset);
-        let (index, _) = here.min_by_key(|&(_, map)| map)?;
-        Some(maps.swap_remove(index))
+    pub fn take_map(&self) -> Option<SvmMap> {
+        self.sharing().maps.take(self.offset)
     }
 
-    pub fn unmap(&self, queue: &Queue, OpenMap { writes, size, .. }: OpenMap) -> Result<Command> {
+    pub fn unmap(&self, queue: &Queue, SvmMap { writes, size, .. }: SvmMap) -> Result<Command> {
         let mut command = Command::default();
         if writes && !self.sharing().is_coherent {
             let to = self.place(&mut command, queue.device, size, true)?;
