@@ -6,7 +6,7 @@ use super::places::{Place, Pointers, Space};
 use super::types::{Form, Type};
 use super::{Generator, Scope};
 
-const DEEPEST: u32 = 4;
+pub const DEEPEST: u32 = 4;
 
 #[derive(Clone)]
 pub enum Parameter {
@@ -43,6 +43,11 @@ impl Generator {
             return String::new();
         }
         self.budget -= 1;
+        if self.is_searching
+            && let Some(statement) = self.search_statement()
+        {
+            return statement;
+        }
         loop {
             let may_nest = self.scope.depth < DEEPEST && self.budget > 1;
             let statement = match self.random.u8(..20) {

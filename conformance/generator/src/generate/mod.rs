@@ -8,6 +8,7 @@ mod control;
 mod expressions;
 mod kernel;
 mod places;
+mod searches;
 mod statements;
 mod types;
 
@@ -20,6 +21,8 @@ use places::{Place, Pointers};
 /// From here on, local and private memory holds simple types, and is neither cast nor pointed to. A compiler that
 /// gives each pointer a type can take such programs.
 const FIRST_PLAIN_SEED: u64 = 1_000_000;
+/// From here on, plain programs also have the loops of `searches`, and choose the lanes of vectors at run time.
+const FIRST_SEARCHING_SEED: u64 = 2_000_000;
 pub const UNOPTIMISED: &str = " -cl-opt-disable";
 const STIR: &str =
     "uint stir(uint h, ulong x) { return (h ^ h >> 15) * 0x2c1b3c6du + (uint)x + (uint)(x >> 32) * 7; }\n";
@@ -45,6 +48,7 @@ struct Generator {
     random: fastrand::Rng,
     draft: Draft,
     is_plain: bool,
+    is_searching: bool,
     has_generic_pointers: bool,
     /// The statements that are still to come.
     budget: u32,
@@ -65,6 +69,7 @@ struct Generator {
 pub fn generate(seed: u64) -> Draft {
     let mut this = Generator { random: fastrand::Rng::with_seed(seed), ..Generator::default() };
     this.is_plain = seed >= FIRST_PLAIN_SEED;
+    this.is_searching = seed >= FIRST_SEARCHING_SEED;
     this.has_generic_pointers = this.chance(40) && !this.is_plain;
     this.budget = this.random.u32(8..20);
     let standard = if this.has_generic_pointers { "-cl-std=CL3.0" } else { "-cl-std=CL1.2" };

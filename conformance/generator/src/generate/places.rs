@@ -142,6 +142,10 @@ impl Generator {
             }
             None => {
                 let vector = whole.ty.number().filter(|number| number.lanes > 1)?;
+                if self.is_searching && whole.address != Address::Nothing && self.chance(50) {
+                    let (text, lane) = (format!("{text}[{}]", self.index(vector.lanes)), vector.of_lanes(1));
+                    return Some(whole.part(text, Type::Number(lane), 1, Address::Nothing));
+                }
                 let (lanes, name) = if vector.lanes > 3 && self.chance(30) {
                     (vector.lanes / 2, self.pick(&["lo", "hi", "even", "odd"]).to_string())
                 } else {
