@@ -1,11 +1,12 @@
 //! Out-of-order queues: only wait lists and barriers hold a command back.
 
 use crate::harness::prelude::*;
+use crate::vulkan_calls::CallLog;
 
 tests! {
     OPPOSITES => a_held_command_holds_up_no_other, commands_run_in_the_order_of_their_gates,
         a_barrier_holds_all_after_it, a_marker_waits_and_holds_nothing, a_failure_reaches_only_its_dependents;
-    BY_ADDRESS => svm_commands_pass_a_held_one;
+    BY_ADDRESS => svm_commands_pass_a_held_one, independent_launches_are_free_to_overlap;
 }
 
 /// A queue whose first command, a fill of `buffer` with 1, waits for `gate`.
@@ -73,6 +74,17 @@ fn svm_commands_pass_a_held_one() -> Outcome {
     held.queue.after(&[&filled]).launch(&kernel, 64)?.wait()?;
     assert_eq!(held.queue.svm_to_vec(&memory)?, [7; 64]);
     held.release(&cl)
+}
+
+fn independent_launches_are_free_to_overlap() -> Outcome {
+    let log = CallLog::start();
+    let mut cl = Cl::open()?;
+    cl.queue = cl.unordered_queue()?;
+    let (kernel, buffers) = (cl.kernel(ADVANCE)?, [cl.zeros(1)?, cl.zeros(1)?]);
+    let launch_on = |which: usize| cl.queue.launch(kernel.with(&[&buffers[which], &1u32])?, 1);
+    assert!(!log.has_barrier_between(&cl, launch_on)?);
+    assert!(log.has_barrier_between(&cl, |_| launch_on(0))?);
+    Ok(())
 }
 
 fn commands_run_in_the_order_of_their_gates() -> Outcome {

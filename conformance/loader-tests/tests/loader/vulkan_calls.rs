@@ -52,7 +52,7 @@ impl CallLog {
         let spare_kernel = cl.kernel(ADVANCE)?;
         for _ in 0..100 {
             let (gate, spare) = (cl.context.user_event()?, cl.zeros(1)?);
-            cl.queue.after(&[&gate]).marker()?;
+            cl.queue.after(&[&gate]).barrier()?;
             (0..4).try_for_each(|_| cl.queue.launch(spare_kernel.with(&[&spare, &0u32])?, 1))?;
             (0..2).try_for_each(&launch)?;
             gate.set_status(CL_COMPLETE).and(cl.queue.finish())?;
