@@ -1,16 +1,24 @@
-//! `vload_half`, `vstore_half` and their kin, one `ushort` at a time. On a device without 16-bit types,
-//! clspv's own move whole words, and so get a pointer to the second half of a word wrong.
+//! `vload_half`, `vstore_half` and their kin, one `ushort` at a time.
+//!
+//! clspv's own take a vector of an even length to be aligned as a whole, which only the `a` forms promise. On a
+//! device without 16-bit types they also move whole words, and so get the second half of a word wrong.
+
+use kernel_interface::Target;
 
 use crate::mangling::demangle;
 use crate::types::{Parameter, Value, WIDTHS};
 use crate::unit::Wrapper;
 
-pub(crate) fn wrapper(symbol: &str) -> Option<Wrapper> {
+pub(crate) fn wrapper(symbol: &str, target: &Target) -> Option<Wrapper> {
     let (name, mut parameters) = demangle(symbol)?;
     let (verb, form) = name.split_once("_half")?;
     let (width, mode) = form.split_once('_').unwrap_or((form, "rte"));
     let width = if width.is_empty() { 1 } else { width.parse().ok().filter(|it| WIDTHS.contains(it))? };
-    let stride = if verb.ends_with('a') && width == 3 { 4 } else { width };
+    let is_aligned = verb.ends_with('a');
+    if target.int16 && (is_aligned || width % 2 == 1) {
+        return None;
+    }
+    let stride = if is_aligned && width == 3 { 4 } else { width };
     parameters.last_mut()?.value.element = "ushort";
     match (verb, &parameters[..]) {
         ("vload" | "vloada", [_, _]) => {

@@ -70,8 +70,7 @@ pub fn for_symbols(
         .flat_map(|symbol| mangling::without_generic_pointer(symbol.as_ref()))
         .filter_map(|symbol| match Call::of_symbol(&symbol, &catalogue) {
             Some(call) => (!call.suits_clspv()).then(|| call.wrapper(&catalogue, options)),
-            None if target.int16 => conversion::wrapper(&symbol),
-            None => half_memory::wrapper(&symbol).or_else(|| conversion::wrapper(&symbol)),
+            None => half_memory::wrapper(&symbol, target).or_else(|| conversion::wrapper(&symbol)),
         })
         .collect();
     (!wrappers.is_empty()).then(|| Unit::write(&wrappers, &catalogue))

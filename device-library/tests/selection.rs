@@ -37,9 +37,11 @@ fn float_code_needs_no_other_widths_on_a_small_device() {
 }
 
 #[test]
-fn halves_in_memory_are_supplied_only_without_16_bit_integers() {
+fn halves_in_memory_are_supplied_unless_aligned_and_on_16_bit_integers() {
     let symbols = ["_Z12vloada_half3jPU3AS2KDh", "_Z16vstore_half2_rtnDv2_fjPU3AS1Dh"];
     let text = unit(&symbols).unwrap();
     assert!(text.contains("p1[p0 * 4 + 2]") && text.contains("p2[p1 * 2 + 1]"), "{text}");
-    assert_eq!(for_symbols(symbols, &Target { int16: true, ..Target::default() }, Options::default()), None);
+    let text =
+        for_symbols(symbols, &Target { int16: true, ..Target::default() }, Options::default()).unwrap();
+    assert!(!text.contains("p1[p0 * 4 + 2]") && text.contains("p2[p1 * 2 + 1]"), "{text}");
 }

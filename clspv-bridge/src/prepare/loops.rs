@@ -11,7 +11,7 @@ use petgraph::graphmap::DiGraphMap;
 use rspirv::spirv::Op;
 
 use crate::ir::{Code, Function, Module, Type, syntax};
-use crate::marker::{IMPURE, spirv_op};
+use crate::marker::{CONVERGENT, spirv_op};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Jumps {
@@ -137,8 +137,8 @@ fn dispatch(
     code.line(format_args!("{prefix}.choose:"));
     let word = Type::Int(32);
     let chosen = code.value(&word, format_args!("load i32, ptr {choice}"));
-    // Else the optimiser would see through the choice, and undo it.
-    let chosen = spirv_op(code, Op::CopyObject, &word, &[chosen], IMPURE);
+    // Else the optimiser would see through the choice, or copy this block, and undo it.
+    let chosen = spirv_op(code, Op::CopyObject, &word, &[chosen], CONVERGENT);
     let cases: Vec<_> =
         (1..).zip(&targets[1..]).map(|(number, target)| format!("i32 {number}, label %{target}")).collect();
     code.line(format_args!("switch {chosen}, label %{} [ {} ]", targets[0], cases.join(" ")));
