@@ -13,15 +13,18 @@ use crate::spirv::{Operands, Shader};
 pub const BROKEN_LOOP: &str = "clspv miscompiled a loop that has several exits, and would run it only once";
 
 pub fn refuse(shader: &Shader) -> Result<(), Error> {
-    let merges = shader.code().filter(|merge| merge.op() == Op::LoopMerge);
-    let ends: HashSet<_> = merges.filter_map(|merge| merge.id_at(0).zip(merge.id_at(1))).collect();
-    let is_true = |id| shader.global(id).is_some_and(|constant| constant.op() == Op::ConstantTrue);
-    let always_leaves = shader.module.functions.iter().flat_map(|function| &function.blocks).any(|block| {
-        block.instructions.last().is_some_and(|branch| {
-            branch.op() == Op::BranchConditional
-                && branch.id_at(0).is_some_and(is_true)
-                && branch.id_at(1).zip(block.label_id()).is_some_and(|end| ends.contains(&end))
+    let blocks = shader.module.functions.iter().flat_map(|function| &function.blocks);
+    let merges_and_headers: HashSet<_> = blocks
+        .filter_map(|block| {
+            let merge = block.instructions.iter().rfind(|merge| merge.op() == Op::LoopMerge)?;
+            merge.id_at(0).zip(block.label_id())
         })
+        .collect();
+    let is_true = |id| shader.global(id).is_some_and(|constant| constant.op() == Op::ConstantTrue);
+    let always_leaves = shader.code().any(|branch| {
+        branch.op() == Op::BranchConditional
+            && branch.id_at(0).is_some_and(is_true)
+            && branch.id_at(1).zip(branch.id_at(2)).is_some_and(|ways| merges_and_headers.contains(&ways))
     });
     if always_leaves {
         return Err(Error::failed(BROKEN_LOOP));
