@@ -74,6 +74,8 @@ pub fn back_end(output: &Path, strategy: Strategy, target: &Target) -> Result<Co
         "-module-constants-in-storage-buffer",
         "-use-native-builtins=fabs,mad",
         "-hack-logical-ptrtoint",
+        // That pass takes every even part of a lane for its lowest, as in `(uchar)(v.x >> 16)`.
+        "-opt-disable=undo-instcombine",
     ]);
     let binds_flat_addresses = strategy.flat && !strategy.addresses;
     command.args(strategy.generic.then_some("-cl-std=CL2.0"));

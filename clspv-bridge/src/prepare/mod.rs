@@ -15,6 +15,7 @@ mod printf;
 mod signatures;
 mod sub_groups;
 mod symbols;
+mod vector_parts;
 mod volatile;
 mod work_items;
 
@@ -90,6 +91,7 @@ impl Program {
             self.outline.data.push(flat::run(&mut self.modules, &self.defined, strategy, target)?);
         }
         self.modules.iter_mut().for_each(leading_arrays::flatten);
+        vector_parts::hide(&mut self.modules);
         self.modules.iter_mut().for_each(floats::keep_bit_operations);
         self.modules.iter_mut().for_each(Module::drop_unused_declarations);
         Ok(())

@@ -25,6 +25,7 @@ mod ranges;
 mod several_devices;
 mod survive;
 mod svm;
+mod vector_parts;
 mod vulkan_calls;
 
 fn main() -> std::process::ExitCode {
@@ -44,6 +45,7 @@ fn main() -> std::process::ExitCode {
         lowering::TESTS,
         cases::TESTS,
         constructs::TESTS,
+        vector_parts::TESTS,
         several_devices::TESTS,
         out_of_order::TESTS,
         svm::commands::TESTS,
