@@ -17,6 +17,7 @@ pub enum Construct {
     OddInteger,
     MissingBuiltIn,
     JumpIntoLoop,
+    NegativeZero,
     Retyped,
     Chosen,
     Stored,
@@ -41,13 +42,14 @@ impl fmt::Display for Hazard {
             Construct::OddInteger => "has an integer of an unusual width",
             Construct::MissingBuiltIn => "calls a built-in that clspv lacks",
             Construct::JumpIntoLoop => "jumps into a loop",
+            Construct::NegativeZero => "has a negative zero",
             Construct::Retyped => "uses local or private memory as two types",
             Construct::Chosen => "chooses a local or private pointer at run time",
             Construct::Stored => "keeps a local or private pointer in memory",
             Construct::Numeric => "treats a local or private pointer as a number",
             Construct::Strayed => "steps a pointer from inside a local or private aggregate",
             Construct::AwkwardStruct => {
-                "has a local or private struct that is packed or starts with an array"
+                "has a local or private struct that is packed, has padding or starts with an array"
             }
             Construct::HandedToBuiltIn => "hands local or private memory to a built-in that copies it",
         };
@@ -70,10 +72,13 @@ pub fn hazard(units: &[&Unit]) -> Result<Option<Hazard>, Error> {
 
 /// What one variable or function shows by itself.
 fn in_text(module: &Module) -> Option<Hazard> {
-    let variables = module.globals.iter().filter_map(|line| syntax::name(line));
-    let mut variables = variables.filter(|(_, definition)| definition.contains(" addrspace(1) global "));
-    if let Some((name, _)) = variables.next() {
-        return Some(Construct::ProgramScopeVariable.at(name));
+    for (name, definition) in module.globals.iter().filter_map(|line| syntax::name(line)) {
+        if definition.contains(" addrspace(1) global ") {
+            return Some(Construct::ProgramScopeVariable.at(name));
+        }
+        if has_negative_zero(definition) {
+            return Some(Construct::NegativeZero.at(name));
+        }
     }
     module.functions.iter().find_map(|function| {
         let tangled = || tangled_loop(&function.body).map(|_| Construct::JumpIntoLoop);
@@ -91,12 +96,20 @@ fn in_line(line: &str) -> Option<Construct> {
         .any(|bits| !matches!(bits, 1 | 8 | 16 | 32 | 64))
     {
         Some(Construct::OddInteger)
+    } else if has_negative_zero(line) {
+        Some(Construct::NegativeZero)
     } else {
         Instruction::parse(line)
             .call()
             .filter(|call| is_missing(call.callee))
             .map(|_| Construct::MissingBuiltIn)
     }
+}
+
+/// clspv stores one as a positive zero in an array that it has turned into bytes, as it does for a partial
+/// initialiser.
+fn has_negative_zero(text: &str) -> bool {
+    text.contains("-0.000000e+00") || text.contains("0xH8000")
 }
 
 /// Built-ins of the extensions and features that only the native compiler offers.

@@ -124,7 +124,12 @@ impl<'a> Walker<'a> {
 
 fn check_layout(ty: &Type, types: &Types) -> Checked {
     let is_awkward = |part: &Type| match types.resolve(part) {
-        Type::Struct { fields, packed } => *packed || matches!(fields.first(), Some(Type::Array(..))),
+        Type::Struct { fields, packed } => {
+            // The optimiser copies and clears structs as plain bytes, and clspv deals those out with no gaps.
+            let has_padding =
+                fields.iter().map(|field| types.size(field)).sum::<Option<u64>>() != types.size(part);
+            *packed || has_padding || matches!(fields.first(), Some(Type::Array(..)))
+        }
         _ => false,
     };
     if types.contains(ty, &is_awkward) { Err(Construct::AwkwardStruct) } else { Ok(()) }

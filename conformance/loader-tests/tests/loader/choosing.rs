@@ -140,6 +140,16 @@ fn each_rule_leads_to_the_native_compiler() -> Outcome {
             ["", "", "struct __attribute__((packed)) { char c; uint u; } s; s.u = z + 7; *out = s.u;"],
         ),
         (
+            "has padding",
+            [
+                "",
+                "typedef struct { uchar c; uint u; } S;",
+                "local S l[2]; S s = {0, 7}; l[z] = s; barrier(CLK_LOCAL_MEM_FENCE); *out = l[0].u;",
+            ],
+        ),
+        ("negative zero", ["", "", "float a[16] = {z, -0.0f}; *out = 7 * signbit(a[z + 1]);"]),
+        ("negative zero", ["", "", "float a[2] = {1, -0.0f}; *out = 7 * signbit(a[z + 1]);"]),
+        (
             "built-in that copies",
             ["", "", "local ushort h[1]; h[0] = 0x4700; *out = vload_half(z, (local half *)h);"],
         ),
