@@ -49,7 +49,7 @@ impl fmt::Display for Hazard {
             Construct::Numeric => "treats a local or private pointer as a number",
             Construct::Strayed => "steps a pointer from inside a local or private aggregate",
             Construct::AwkwardStruct => {
-                "has a local or private struct that is packed, has padding or starts with an array"
+                "has a local or private struct that is packed, has padding, holds a vector or starts with an array"
             }
             Construct::HandedToBuiltIn => "hands local or private memory to a built-in that copies it",
         };

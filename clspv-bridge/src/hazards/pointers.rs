@@ -122,17 +122,20 @@ impl<'a> Walker<'a> {
     }
 }
 
+/// The optimiser copies and clears structs as plain bytes. clspv deals those out to the members with no gaps, and
+/// takes an offset into the struct for an index into its first array or vector.
 fn check_layout(ty: &Type, types: &Types) -> Checked {
     let is_awkward = |part: &Type| match types.resolve(part) {
         Type::Struct { fields, packed } => {
-            // The optimiser copies and clears structs as plain bytes, and clspv deals those out with no gaps.
-            let has_padding =
-                fields.iter().map(|field| types.size(field)).sum::<Option<u64>>() != types.size(part);
-            *packed || has_padding || matches!(fields.first(), Some(Type::Array(..)))
+            let filled = fields.iter().map(|field| types.size(field)).sum::<Option<u64>>();
+            *packed || filled != types.size(part) || matches!(fields.first(), Some(Type::Array(..)))
         }
         _ => false,
     };
-    if types.contains(ty, &is_awkward) { Err(Construct::AwkwardStruct) } else { Ok(()) }
+    let is_struct = |part: &Type| matches!(types.resolve(part), Type::Struct { .. });
+    let holds_vector =
+        types.contains(ty, &is_struct) && types.contains(ty, &|part| matches!(part, Type::Vector(..)));
+    if holds_vector || types.contains(ty, &is_awkward) { Err(Construct::AwkwardStruct) } else { Ok(()) }
 }
 
 impl<'a> Frame<'a, '_> {

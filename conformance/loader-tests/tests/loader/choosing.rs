@@ -147,6 +147,14 @@ fn each_rule_leads_to_the_native_compiler() -> Outcome {
                 "local S l[2]; S s = {0, 7}; l[z] = s; barrier(CLK_LOCAL_MEM_FENCE); *out = l[0].u;",
             ],
         ),
+        (
+            "holds a vector",
+            [
+                "",
+                "typedef struct { uchar4 v; uint a, b; } S;",
+                "local S l[2]; S s = {(uchar4)0, z, z + 7}; l[z] = s; barrier(CLK_LOCAL_MEM_FENCE); *out = l[0].b;",
+            ],
+        ),
         ("negative zero", ["", "", "float a[16] = {z, -0.0f}; *out = 7 * signbit(a[z + 1]);"]),
         ("negative zero", ["", "", "float a[2] = {1, -0.0f}; *out = 7 * signbit(a[z + 1]);"]),
         (
