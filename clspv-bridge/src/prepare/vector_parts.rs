@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use rspirv::spirv::Op;
 
-use crate::ir::{Instruction, Module, Type, first_type, syntax};
+use crate::ir::{Instruction, Module, Type, Value, first_type, syntax};
 use crate::marker::{PURE, spirv_op};
 
 pub fn hide(modules: &mut [Module]) {
@@ -39,8 +39,8 @@ pub fn hide(modules: &mut [Module]) {
             let bits = lane_bits(lane).filter(|&bits| bits > 8)?;
             let hidden = if opcode == "load" {
                 // A whole variable ends up in registers.
-                let address = syntax::items(operands).get(1)?.rsplit(' ').next()?;
-                (!variables.contains(address)).then_some(&vector)?
+                let address = Value::parse(syntax::items(operands).get(1)?)?;
+                (!variables.contains(&address.text)).then_some(&vector)?
             } else {
                 (lanes == 3 || (lanes, bits) == (4, 64)).then_some(lane)?
             };
