@@ -53,11 +53,21 @@ impl NdRange {
         }))
     }
 
+    /// The common case of `stretches`, without the cost of its iterators.
+    fn only_stretch(&self, axis: usize, most: u32) -> Option<Stretch> {
+        let (global, local) = (self.global[axis], self.local[axis]);
+        let groups = u32::try_from(global / local).ok().filter(|groups| (1..=most).contains(groups))?;
+        global.is_multiple_of(local).then_some(Stretch { first_group: 0, groups, local })
+    }
+
     pub(super) fn each_region<E>(
         &self,
         most: [u32; 3],
         mut visit: impl FnMut(&[Stretch; 3]) -> Result<(), E>,
     ) -> Result<(), E> {
+        if let [Some(x), Some(y), Some(z)] = [0, 1, 2].map(|axis| self.only_stretch(axis, most[axis])) {
+            return visit(&[x, y, z]);
+        }
         for z in self.stretches(2, most[2]) {
             for y in self.stretches(1, most[1]) {
                 self.stretches(0, most[0]).try_for_each(|x| visit(&[x, y, z]))?;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::encoder::Encoder;
+use super::holdings::Holdings;
 use super::indirect::Alarm;
 use super::task::Ready;
 use super::{Command, Completion, Lane};
@@ -22,7 +23,8 @@ pub(super) struct Audience<'a> {
 
 /// A command that has an event, is traced, or can be refused on the device.
 struct Watched {
-    command: usize,
+    /// The name for a trace, and whether it is a kernel's.
+    label: Option<(String, bool)>,
     completion: Option<Arc<Completion>>,
     timestamps: Option<(usize, usize)>,
     /// Each with the number of its run.
@@ -39,8 +41,9 @@ pub(super) struct Batch {
     pub encoder: Encoder,
     pub failure: Option<Error>,
     pub submitted_at: u64,
-    commands: Vec<Command>,
-    /// The sum of theirs.
+    holdings: Holdings,
+    commands: usize,
+    /// The sum of the commands'.
     pub weight: usize,
     watched: Vec<Watched>,
     /// The lanes with a command here whose failure no event would report.
@@ -55,7 +58,8 @@ impl Batch {
             encoder: Encoder::new(queue, false)?,
             failure: None,
             submitted_at: 0,
-            commands: Vec::with_capacity(MOST_COMMANDS),
+            holdings: Holdings::default(),
+            commands: 0,
             weight: 0,
             watched: Vec::new(),
             unwatched_lanes: Vec::new(),
@@ -70,21 +74,23 @@ impl Batch {
         !self.watched.is_empty()
     }
 
-    pub fn keep(&mut self, command: Command) {
+    /// Takes over what the command owns, and leaves it empty.
+    pub fn keep(&mut self, command: &mut Command) {
+        self.commands += 1;
         self.weight += command.weight();
-        self.commands.push(command);
+        self.holdings.take_over(command);
     }
 
-    /// Arranges to report on the command that was kept last.
-    pub fn report_to(&mut self, audience: Audience, timestamps: Option<(usize, usize)>) {
-        let command = self.commands.len() - 1;
+    pub fn report_to(&mut self, audience: Audience, command: &Command, timestamps: Option<(usize, usize)>) {
         let lane = audience.lane.filter(|_| !audience.completion.is_some_and(|own| own.is_observed));
-        let alarms = || self.commands[command].steps.iter().flat_map(|step| step.alarms());
+        let alarms = || command.steps.iter().flat_map(|step| step.alarms());
         let has_alarms = alarms().next().is_some();
         if audience.completion.is_some() || timestamps.is_some() || has_alarms {
             let alarms = alarms().map(|alarm| (alarm.clone(), alarm.arm())).collect();
             let (completion, lane) = (audience.completion.cloned(), lane.filter(|_| has_alarms).cloned());
-            self.watched.push(Watched { command, completion, timestamps, alarms, lane });
+            let label =
+                command.label().filter(|_| trace::is_on()).map(|(name, is_kernel)| (name.into(), is_kernel));
+            self.watched.push(Watched { label, completion, timestamps, alarms, lane });
         }
         if let Some(lane) = lane
             && !self.unwatched_lanes.iter().any(|known| Arc::ptr_eq(known, lane))
@@ -96,7 +102,7 @@ impl Batch {
     /// Ends every command, once the device is done with the batch.
     pub fn conclude(&mut self, clock: &mut DeviceClock, ready: &mut Ready) {
         if let Some(error) = &self.failure {
-            log::error!("{} commands failed: {error}", self.commands.len());
+            log::error!("{} commands failed: {error}", self.commands);
             self.unwatched_lanes.iter().for_each(|lane| lane.note_fault(error));
             for completion in self.watched.iter().filter_map(|watched| watched.completion.as_ref()) {
                 completion.end(Err(error.clone()), ready);
@@ -109,8 +115,8 @@ impl Batch {
         }
         for watched in &self.watched {
             let ran = watched.timestamps.and_then(|(start, end)| Some(*times.get(start)?..*times.get(end)?));
-            if let (Some(ran), Some((name, is_kernel))) = (&ran, self.commands[watched.command].label()) {
-                trace::device_time(name, is_kernel, ran.clone());
+            if let (Some(ran), Some((name, is_kernel))) = (&ran, &watched.label) {
+                trace::device_time(name, *is_kernel, ran.clone());
             }
             let outcome =
                 watched.alarms.iter().map(|(alarm, run)| alarm.check(*run)).fold(Ok(()), Result::and);
@@ -127,8 +133,8 @@ impl Batch {
 
     /// Lets go of all that the commands own. That can run the application's callbacks, so no lock may be held.
     pub fn empty(&mut self) {
-        self.commands.clear();
-        self.weight = 0;
+        self.holdings.release();
+        (self.commands, self.weight) = (0, 0);
         self.watched.clear();
         self.unwatched_lanes.clear();
         self.encoder.reset();

@@ -1,6 +1,5 @@
 //! Commands as plain data: what to do, what it touches, and what must stay alive meanwhile.
 
-use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use kernel_interface::Executable;
 use smallvec::SmallVec;
 
 use super::geometry::{Extent, Pitched, runs, volume};
+use super::holdings::Owner;
 use super::indirect::Alarm;
 use super::replicas::Claim;
 use super::{Guard, Replay};
@@ -22,7 +22,7 @@ const LARGEST_WRITE_ACROSS_THE_BUS: u64 = 64 << 10;
 pub struct Command {
     /// None for a marker. A transfer to or from the host is a command's only step.
     pub steps: SmallVec<[Step; 1]>,
-    owners: SmallVec<[Arc<dyn Any + Send + Sync>; 4]>,
+    pub(super) owners: SmallVec<[Owner; 4]>,
     /// Empty unless the context has several devices.
     pub(super) claims: Vec<Claim>,
     /// What the host does when the command's turn has come, in place of any step.
@@ -258,7 +258,7 @@ impl Step {
 }
 
 impl Command {
-    pub fn own(&mut self, owner: Arc<dyn Any + Send + Sync>) {
+    pub fn own(&mut self, owner: Owner) {
         self.owners.push(owner);
     }
 

@@ -14,7 +14,7 @@ const BINDING_ALIGNMENT: u64 = 256;
 
 /// The step that checks a launch's counts, and copies them to where the launch reads them.
 pub struct Guard {
-    kernel: Arc<ComputeKernel>,
+    pub(super) kernel: Arc<ComputeKernel>,
     pipeline: Pipeline,
     descriptors: [Descriptor; 3],
     inputs: GuardInputs,

@@ -14,6 +14,7 @@ mod encoder;
 mod engine;
 mod geometry;
 mod hazards;
+mod holdings;
 mod indirect;
 mod lane;
 mod mover;

@@ -98,7 +98,7 @@ impl Stream {
         self.state.lock().owes_to_host(bytes)
     }
 
-    /// Adds a command to the open batch and returns its ticket. The command is taken, unless nothing is recorded.
+    /// Adds a command to the open batch and returns its ticket. The command is emptied, unless nothing is recorded.
     pub fn record(self: &Arc<Self>, command: &mut Command, audience: Audience) -> Result<u64> {
         self.queue.check()?;
         let state = &mut *self.state.lock();
@@ -112,11 +112,11 @@ impl Stream {
             self.queue.is_compute() && (trace::is_on() || audience.completion.is_some_and(|c| c.is_profiled));
         let encoded = self.encode(state, &mut batch, command, is_timed);
         let keeps_device_busy = command.keeps_device_busy();
-        // Even a command that failed half way may have left something in the command buffer.
-        batch.keep(std::mem::take(command));
         if let Ok(timestamps) = encoded {
-            batch.report_to(audience, timestamps);
+            batch.report_to(audience, command, timestamps);
         }
+        // Even a command that failed half way may have left something in the command buffer.
+        batch.keep(command);
         state.pacing.note_command();
         let mut submit_now = batch.is_full();
         if !submit_now && keeps_device_busy && state.pacing.should_offer(batch.weight) {
