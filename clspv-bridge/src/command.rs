@@ -76,6 +76,8 @@ pub fn back_end(output: &Path, strategy: Strategy, target: &Target) -> Result<Co
         "-hack-logical-ptrtoint",
         // That pass takes every even part of a lane for its lowest, as in `(uchar)(v.x >> 16)`.
         "-opt-disable=undo-instcombine",
+        // Once a `memset` is cut down to part of an array, clspv turns the array into bytes, and drops a zero's sign.
+        "-enable-dse-partial-overwrite-tracking=false",
     ]);
     let binds_flat_addresses = strategy.flat && !strategy.addresses;
     command.args(strategy.generic.then_some("-cl-std=CL2.0"));

@@ -49,7 +49,7 @@ impl fmt::Display for Hazard {
             Construct::Numeric => "treats a local or private pointer as a number",
             Construct::Strayed => "steps a pointer from inside a local or private aggregate",
             Construct::AwkwardStruct => {
-                "has a local or private struct that is packed, has padding, holds a vector or starts with an array"
+                "has a local or private struct that is packed, has padding, or holds a vector or an array"
             }
             Construct::HandedToBuiltIn => "hands local or private memory to a built-in that copies it",
         };
@@ -106,8 +106,7 @@ fn in_line(line: &str) -> Option<Construct> {
     }
 }
 
-/// clspv stores one as a positive zero in an array that it has turned into bytes, as it does for a partial
-/// initialiser.
+/// clspv takes a constant vector of them for zero when it splits a long vector or an initialiser.
 fn has_negative_zero(text: &str) -> bool {
     text.contains("-0.000000e+00") || text.contains("0xH8000")
 }

@@ -123,12 +123,14 @@ impl<'a> Walker<'a> {
 }
 
 /// The optimiser copies and clears structs as plain bytes. clspv deals those out to the members with no gaps, and
-/// takes an offset into the struct for an index into its first array or vector.
+/// takes an offset into the struct for an index into one of its arrays or vectors.
 fn check_layout(ty: &Type, types: &Types) -> Checked {
     let is_awkward = |part: &Type| match types.resolve(part) {
         Type::Struct { fields, packed } => {
             let filled = fields.iter().map(|field| types.size(field)).sum::<Option<u64>>();
-            *packed || filled != types.size(part) || matches!(fields.first(), Some(Type::Array(..)))
+            *packed
+                || filled != types.size(part)
+                || fields.iter().any(|field| matches!(field, Type::Array(..)))
         }
         _ => false,
     };

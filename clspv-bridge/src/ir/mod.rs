@@ -152,6 +152,21 @@ impl Module {
         });
     }
 
+    /// As `edit_lines`, with the names of the variables of the line's function.
+    pub fn edit_accesses(&mut self, mut replace: impl FnMut(&mut Code, &HashSet<&str>, &str) -> Option<()>) {
+        self.edit(|module, code| {
+            for function in &mut module.functions {
+                let instructions = function.body.iter().map(|line| Instruction::parse(line));
+                let variables =
+                    instructions.filter(|it| it.opcode == "alloca").filter_map(|it| it.result).collect();
+                for line in &function.body {
+                    replace(code, &variables, line).unwrap_or_else(|| code.line(line));
+                }
+                function.body = code.take();
+            }
+        });
+    }
+
     pub fn drop_unused_declarations(&mut self) {
         let lines = self.functions.iter().flat_map(|function| &function.body);
         let used: HashSet<String> =

@@ -145,6 +145,10 @@ pub struct Types {
 }
 
 impl Types {
+    pub fn is_empty(&self) -> bool {
+        self.named.is_empty()
+    }
+
     /// Leaves out structs that are nested too deeply, or that have a member of unknown size.
     pub fn new(mut pending: Vec<(String, Type)>, pointer_bytes: u64) -> Self {
         let mut types = Self { named: HashMap::new(), pointer_bytes };

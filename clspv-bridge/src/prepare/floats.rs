@@ -1,7 +1,9 @@
 //! Floating-point operations that are better written another way.
 
+use rspirv::spirv::Op;
+
 use crate::ir::{Instruction, Module, Type, Value, syntax};
-use crate::marker::PURE;
+use crate::marker::{PURE, spirv_op};
 
 /// Has the device library cut doubles to halves. lavapipe 25 gives NaN for those beyond a float's range.
 pub fn double_to_half(module: &mut Module) {
@@ -26,6 +28,23 @@ pub fn fuse_mad(module: &mut Module) {
             _ => return None,
         };
         Some(code.call(ty, &format!("@llvm.fmuladd.{suffix}"), &operands, PURE))
+    });
+}
+
+/// Hides from clspv whether a vector that goes to a local or private array is a constant. It may store one
+/// lane by lane, and then takes a vector of negative zeros for zero.
+pub fn hide_stored_constants(module: &mut Module) {
+    module.edit_accesses(|code, variables, line| {
+        let instruction = Some(Instruction::parse(line)).filter(|it| it.opcode == "store")?;
+        let [value, address, rest @ ..] = &syntax::items(instruction.operands)[..] else { return None };
+        let value =
+            Value::parse(value).filter(|value| matches!(value.ty.lanes(), (2..=4, Type::Float(_))))?;
+        let address = Value::parse(address).filter(|address| {
+            !address.ty.is_buffer_pointer() && !variables.contains(address.text.as_str())
+        })?;
+        let hidden = spirv_op(code, Op::CopyObject, &value.ty.clone(), &[value], PURE);
+        code.line(format_args!("store {hidden}, {address}, {}", rest.join(", ")));
+        Some(())
     });
 }
 

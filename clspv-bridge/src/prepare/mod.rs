@@ -8,11 +8,11 @@ mod division;
 mod flat;
 mod floats;
 mod images;
-mod leading_arrays;
 mod long_vectors;
 mod loops;
 mod printf;
 mod signatures;
+mod struct_arrays;
 mod sub_groups;
 mod symbols;
 mod vector_parts;
@@ -90,8 +90,9 @@ impl Program {
         if strategy.flat {
             self.outline.data.push(flat::run(&mut self.modules, &self.defined, strategy, target)?);
         }
-        self.modules.iter_mut().for_each(leading_arrays::flatten);
+        self.modules.iter_mut().for_each(struct_arrays::flatten);
         vector_parts::hide(&mut self.modules);
+        self.modules.iter_mut().for_each(floats::hide_stored_constants);
         self.modules.iter_mut().for_each(floats::keep_bit_operations);
         self.modules.iter_mut().for_each(Module::drop_unused_declarations);
         Ok(())

@@ -4,11 +4,9 @@
 //! changed type too, or if the new length is one that OpenCL C lacks. The optimiser does not look through an
 //! `OpCopyObject`.
 
-use std::collections::HashSet;
-
 use rspirv::spirv::Op;
 
-use crate::ir::{Code, Instruction, Module, Type, Value, first_type, syntax};
+use crate::ir::{Instruction, Module, Type, Value, first_type, syntax};
 use crate::marker::{PURE, spirv_op};
 
 pub fn hide(modules: &mut [Module]) {
@@ -21,46 +19,27 @@ pub fn hide(modules: &mut [Module]) {
         _ => None,
     };
     for module in modules {
-        module.edit(|module, code| {
-            for function in &mut module.functions {
-                let instructions = function.body.iter().map(|line| Instruction::parse(line));
-                let variables = instructions
-                    .filter(|each| each.opcode == "alloca")
-                    .filter_map(|each| each.result)
-                    .collect();
-                for line in &function.body {
-                    hide_result(code, line, &variables, lane_bits).unwrap_or_else(|| code.line(line));
-                }
-                function.body = code.take();
+        module.edit_accesses(|code, variables, line| {
+            let Instruction { result: Some(name), opcode, operands } = Instruction::parse(line) else {
+                return None;
+            };
+            if !matches!(opcode, "load" | "extractelement") || operands.starts_with("volatile ") {
+                return None;
             }
+            let (vector, _) = first_type(operands)?;
+            let (lanes @ 2..=4, lane) = vector.lanes() else { return None };
+            let bits = lane_bits(lane).filter(|&bits| bits > 8)?;
+            let hidden = if opcode == "load" {
+                // A whole variable ends up in registers.
+                let address = Value::parse(syntax::items(operands).get(1)?)?;
+                (!variables.contains(address.text.as_str())).then_some(&vector)?
+            } else {
+                (lanes == 3 || (lanes, bits) == (4, 64)).then_some(lane)?
+            };
+            let value = code.value(hidden, format_args!("{opcode} {operands}"));
+            let copy = spirv_op(code, Op::CopyObject, hidden, &[value], PURE);
+            code.bind(name, &copy);
+            Some(())
         });
     }
-}
-
-fn hide_result(
-    code: &mut Code,
-    line: &str,
-    variables: &HashSet<&str>,
-    lane_bits: impl Fn(&Type) -> Option<u32>,
-) -> Option<()> {
-    let Instruction { result: Some(name), opcode, operands } = Instruction::parse(line) else {
-        return None;
-    };
-    if !matches!(opcode, "load" | "extractelement") || operands.starts_with("volatile ") {
-        return None;
-    }
-    let (vector, _) = first_type(operands)?;
-    let (lanes @ 2..=4, lane) = vector.lanes() else { return None };
-    let bits = lane_bits(lane).filter(|&bits| bits > 8)?;
-    let hidden = if opcode == "load" {
-        // A whole variable ends up in registers.
-        let address = Value::parse(syntax::items(operands).get(1)?)?;
-        (!variables.contains(address.text.as_str())).then_some(&vector)?
-    } else {
-        (lanes == 3 || (lanes, bits) == (4, 64)).then_some(lane)?
-    };
-    let value = code.value(hidden, format_args!("{opcode} {operands}"));
-    let copy = spirv_op(code, Op::CopyObject, hidden, &[value], PURE);
-    code.bind(name, &copy);
-    Some(())
 }

@@ -134,7 +134,8 @@ fn each_rule_leads_to_the_native_compiler() -> Outcome {
         ("in memory", ["", "", "uint a = 7, b = 1, *both[2]; both[0] = &a; both[1] = &b; *out = *both[z];"]),
         ("as a number", ["", "", "uint a[8]; *out = &a[z + 7] - a;"]),
         ("steps a pointer", ["", "", "uint a[2][2] = {{1, 2}, {7, 4}}, *p = &a[0][0]; *out = p[z + 2];"]),
-        ("starts with an array", ["", "", "struct { uint a[2], b; } s = {{1, 7}, 3}; *out = s.a[z + 1];"]),
+        ("or an array", ["", "", "struct { uint a[2], b; } s = {{1, 7}, 3}; *out = s.a[z + 1];"]),
+        ("or an array", ["", "", "struct { uint b, a[2]; } s = {3, {1, 7}}; *out = s.a[z + 1];"]),
         (
             "is packed",
             ["", "", "struct __attribute__((packed)) { char c; uint u; } s; s.u = z + 7; *out = s.u;"],

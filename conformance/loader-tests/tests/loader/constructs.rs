@@ -7,7 +7,7 @@ tests! {
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
         large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards,
         the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, two_gotos_enter_one_loop, chains_of_products_keep_their_value, structs_of_arrays_are_passed_by_value,
-        arrays_in_structs_are_indexed_through_pointers;
+        arrays_in_structs_are_indexed_through_pointers, a_private_struct_holds_a_stack, a_computed_negative_zero_keeps_its_sign;
     &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size, sub_group_extensions_agree_with_the_lane_s_id;
 }
 
@@ -308,4 +308,26 @@ fn two_gotos_enter_one_loop() -> Outcome {
         }
         x
     })
+}
+
+fn a_private_struct_holds_a_stack() -> Outcome {
+    let body = "struct { uint count; uint items[8]; float weight; } stack = {0};
+        while (stack.count <= x % 8) stack.items[stack.count] = in[i + stack.count], stack.count++;
+        stack.weight = stack.count;
+        out[i] = stack.items[(x >> 8) % 8] + (uint)stack.weight;";
+    check("", body, |i, input| {
+        let (count, place) = (input[i] % 8 + 1, (input[i] >> 8) % 8);
+        if place < count { input[i + place as usize] } else { 0 }.wrapping_add(count)
+    })
+}
+
+fn a_computed_negative_zero_keeps_its_sign() -> Outcome {
+    let body = "float zero = 0, row[16] = {i, -zero}, grid[4][4] = {{i}};
+        grid[x % 2][1] = -zero;
+        local float2 pairs[9];
+        if (i == 0) { for (int j = 0; j < 9; j++) pairs[j] = 0; pairs[1] = -zero; }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        uint place = x >> 8 & 1;
+        out[i] = as_uint(row[place]) >> 31 | as_uint(grid[x % 2][place]) >> 31 << 1 | as_uint(pairs[place].y) >> 31 << 2;";
+    check("", body, |i, input| 7 * (input[i] >> 8 & 1))
 }

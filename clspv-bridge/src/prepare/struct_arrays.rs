@@ -1,18 +1,25 @@
-//! Makes a plain array of each private or local variable that holds a struct which starts with an array.
+//! Makes a plain array of each variable that holds a struct with an array which clspv cannot index.
 //!
-//! The optimiser drops a step of no bytes, and indexes such a struct as if it were the array. clspv then
-//! silently loses the index.
+//! The optimiser turns the step to the array into one of so many bytes, which clspv can take only in local memory.
+//! It drops a step of no bytes, and clspv then silently loses the index.
 
-use crate::ir::{Gep, Instruction, Module, Type, Types, Value, first_type};
+use crate::ir::{Gep, Instruction, Module, Space, Type, Types, Value, first_type};
 
 pub fn flatten(module: &mut Module) {
+    if module.types.is_empty() {
+        return;
+    }
     let functions = module.functions.iter_mut();
     let code = functions.flat_map(|function| function.body.iter_mut().chain(&mut function.parameters));
     for line in code.chain(&mut module.globals) {
         // The optimiser makes a variable of each argument that is passed by value.
-        for keyword in [" = alloca ", " addrspace(3) global ", " byval("] {
+        for (keyword, space) in [
+            (" = alloca ", Space::Private),
+            (" addrspace(3) global ", Space::Local),
+            (" byval(", Space::Private),
+        ] {
             if line.contains(keyword) {
-                *line = flatten_after(keyword, line, &module.types);
+                *line = flatten_after(keyword, space, line, &module.types);
             }
         }
     }
@@ -20,7 +27,8 @@ pub fn flatten(module: &mut Module) {
     module.edit_lines(|code, types, line| {
         let instruction = Some(Instruction::parse(line)).filter(|it| it.opcode == "getelementptr")?;
         let gep = Gep::parse(instruction.operands).filter(|gep| !gep.base.ty.is_buffer_pointer())?;
-        let ((element, bytes), walk) = element_of(&gep.source, types).zip(gep.walk(types))?;
+        let Type::Pointer(space) = gep.base.ty else { return None };
+        let ((element, bytes), walk) = element_of(&gep.source, space, types).zip(gep.walk(types))?;
         let index =
             walk.scaled.iter().fold(Value::int(32, walk.offset / bytes as i64), |sum, (index, stride)| {
                 let index = code.resize(index, 32);
@@ -36,10 +44,10 @@ pub fn flatten(module: &mut Module) {
 }
 
 /// Respells the type after each `keyword`.
-fn flatten_after(keyword: &str, line: &str, types: &Types) -> String {
+fn flatten_after(keyword: &str, space: Space, line: &str, types: &Types) -> String {
     let respelt = |text: &str| {
         let (ty, rest) = first_type(text)?;
-        let (element, bytes) = element_of(&ty, types)?;
+        let (element, bytes) = element_of(&ty, space, types)?;
         Some(format!("[{} x {element}]{rest}", types.size(&ty)? / bytes))
     };
     let mut pieces = line.split(keyword);
@@ -48,13 +56,15 @@ fn flatten_after(keyword: &str, line: &str, types: &Types) -> String {
 }
 
 /// The array's element and its size; `None` if the type can stay.
-fn element_of(ty: &Type, types: &Types) -> Option<(Type, u64)> {
-    let starts_with_array = |part: &Type| match types.resolve(part) {
-        Type::Struct { fields, .. } => matches!(fields.first(), Some(Type::Array(..))),
+fn element_of(ty: &Type, space: Space, types: &Types) -> Option<(Type, u64)> {
+    let members_at_risk = if space == Space::Private { usize::MAX } else { 1 };
+    let has_array = |part: &Type| match types.resolve(part) {
+        Type::Struct { fields, .. } => {
+            fields.iter().take(members_at_risk).any(|field| matches!(field, Type::Array(..)))
+        }
         _ => false,
     };
-    if !types.contains(ty, &starts_with_array) || types.contains(ty, &|part| matches!(part, Type::Pointer(_)))
-    {
+    if !types.contains(ty, &has_array) || types.contains(ty, &|part| matches!(part, Type::Pointer(_))) {
         return None;
     }
     // The narrowest member, so that no store has to keep part of an element.
