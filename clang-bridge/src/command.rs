@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use kernel_interface::{Driver, Target};
 use toolchain::{Error, Options, Standard, tools};
@@ -13,6 +14,11 @@ const OLDEST: u32 = 16;
 
 /// The error is a sentence that says how to get the tool.
 pub fn clang() -> Result<PathBuf, String> {
+    static FOUND: OnceLock<PathBuf> = OnceLock::new();
+    tools::remembered(&FOUND, search)
+}
+
+fn search() -> Result<PathBuf, String> {
     tools::chosen("VULCL_CLANG", &settings::get().clang).unwrap_or_else(|| {
         let names = VERSIONS.iter().map(|version| format!("clang-{version}")).chain(["clang".into()]);
         names.filter_map(tools::on_path).find(|path| !is_known_to_be_old(path)).ok_or_else(|| {

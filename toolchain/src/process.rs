@@ -23,6 +23,8 @@ const MAX_MESSAGE_BYTES: usize = 1 << 20;
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 30;
 /// How soon a stop is noticed, or an exit when a grandchild keeps the pipe open.
 const CHECK_EVERY: Duration = Duration::from_millis(10);
+/// A short compile spends much of its time in page faults.
+const HEAP_IN_HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216";
 
 thread_local! {
     static STOP: RefCell<Option<Arc<AtomicBool>>> = const { RefCell::new(None) };
@@ -105,6 +107,7 @@ pub fn run(mut command: Command, limits: Limits) -> Result<Finished, Error> {
     let (reader, writer) = io::pipe().map_err(cannot_run)?;
     // What the host preloads, such as a sanitizer or a tracer, is not meant for a compiler.
     command.env_remove("LD_PRELOAD").process_group(0).stdin(Stdio::null());
+    command.env("GLIBC_TUNABLES", HEAP_IN_HUGE_PAGES);
     command.stdout(writer.try_clone().map_err(cannot_run)?).stderr(writer);
     let group = Group(command.spawn().map_err(cannot_run)?);
     drop(command);
