@@ -311,13 +311,15 @@ fn two_gotos_enter_one_loop() -> Outcome {
 }
 
 fn a_private_struct_holds_a_stack() -> Outcome {
-    let body = "struct { uint count; uint items[8]; float weight; } stack = {0};
-        while (stack.count <= x % 8) stack.items[stack.count] = in[i + stack.count], stack.count++;
+    let body = "struct { int count; uint items[8]; float weight; } stack = {0};
+        for (int j = 0; j < 8; j++) stack.items[j] = in[i + j];
+        stack.count = x % 8;
+        stack.items[stack.count++] = 0;
         stack.weight = stack.count;
-        out[i] = stack.items[(x >> 8) % 8] + (uint)stack.weight;";
+        out[i] = stack.items[(int)(x >> 8) % 8] + (uint)stack.weight;";
     check("", body, |i, input| {
         let (count, place) = (input[i] % 8 + 1, (input[i] >> 8) % 8);
-        if place < count { input[i + place as usize] } else { 0 }.wrapping_add(count)
+        if place + 1 == count { 0 } else { input[i + place as usize] }.wrapping_add(count)
     })
 }
 
