@@ -10,6 +10,7 @@ mod interfaces;
 mod multiply_add;
 mod narrow_integers;
 mod short_operands;
+mod signed_bytes;
 mod sub_groups;
 mod volatile;
 
@@ -32,6 +33,7 @@ pub fn code(shader: &mut Shader, target: &Target) -> Result<(), Error> {
     multiply_add::restore(shader);
     narrow_integers::widen(shader, target);
     short_operands::widen(shader);
+    signed_bytes::extend_by_arithmetic(shader);
     Ok(())
 }
 

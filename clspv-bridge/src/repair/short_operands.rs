@@ -55,7 +55,7 @@ fn widen_one(
 }
 
 /// The width and the number of lanes of an integer type or a vector of one.
-fn shape(shader: &Shader, ty: Word) -> Option<(u32, usize)> {
+pub(super) fn shape(shader: &Shader, ty: Word) -> Option<(u32, usize)> {
     match shader.global(ty).filter(|ty| ty.op() == Op::TypeVector) {
         Some(vector) => Some((shader.int_bits(vector.id_at(0)?)?, vector.literal_at(1)?.min(4) as usize)),
         None => Some((shader.int_bits(ty)?, 1)),

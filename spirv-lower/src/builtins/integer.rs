@@ -107,6 +107,10 @@ pub fn remainder(b: &Builder, x: Value, y: Value) -> Value {
 
 pub fn multiply_high(b: &Builder, x: Value, y: Value, signed: bool) -> Value {
     let ty = b.ty(x);
+    // NVIDIA 580 cannot compile a test of whether a 64-bit product fits 32 bits.
+    if ty == Type::I32 && !signed {
+        return b.binary(Spv::UMulExtended, x, y);
+    }
     if ty != Type::I64 {
         let wide = Type::int_holding((ty.bits() * 2).max(32));
         return b.cut_bits(b.mul(b.resize(x, wide, signed), b.resize(y, wide, signed)), ty.bytes(), ty);

@@ -37,6 +37,11 @@ impl Emitter<'_> {
                     &[args[0], args[1], PackedVectorFormat::PackedVectorFormat4x8Bit as u32],
                 )
             }
+            Op::Core(op @ Spv::UMulExtended) => {
+                let halves = self.w.type_of(Spv::TypeStruct, &[ty, ty]);
+                let product = self.w.compute(op, halves, args);
+                self.w.compute(Spv::CompositeExtract, ty, &[product, 1])
+            }
             Op::Core(op) | Op::Loose(op) => self.w.compute(op, ty, args),
             Op::Glsl(Glsl::Fma) => {
                 let id = self.glsl(Glsl::Fma, ty, args);

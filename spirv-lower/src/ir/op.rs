@@ -20,6 +20,7 @@ pub enum Op {
     /// Several results, which `Extract` takes apart at once. Never in a block.
     Tuple,
     Extract(u32),
+    /// `UMulExtended` gives only the high half.
     Core(Spv),
     /// Float arithmetic that the device may fuse or reorder.
     Loose(Spv),

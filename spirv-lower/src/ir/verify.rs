@@ -113,7 +113,7 @@ fn is_core_well_typed(op: Spv, ty: Type, args: &[Type]) -> bool {
         (IsNan, &[from]) => from.is_float() && ty == Type::Bool,
         (_, &[a, b]) if a == b => match op {
             IAdd | ISub | IMul | UDiv | SDiv | UMod => a == ty && a.is_int(),
-            SDot | UDot | SUDot => a == ty && a == Type::I32,
+            SDot | UDot | SUDot | UMulExtended => a == ty && a == Type::I32,
             FAdd | FSub | FMul | FDiv => a == ty && a.is_float(),
             LogicalAnd | LogicalOr | LogicalNotEqual => a == ty && a == Type::Bool,
             _ if within(ShiftRightLogical, BitwiseAnd) => a == ty && a.is_int(),

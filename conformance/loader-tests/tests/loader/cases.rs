@@ -24,11 +24,12 @@ cases! {
     // clspv's front end rejects these.
     &[NATIVE, AUTO] => "global_counter", "linked_list", "ping_pong_generic";
     // The hashes of these are PoCL's.
-    &[ADDRESSES, DESCRIPTORS, NATIVE, AUTO] => "lane_by_index", "loop_after_loop", "lossy_round_trips", "search_loops", "short_operands";
+    &[ADDRESSES, DESCRIPTORS, NATIVE, AUTO] => "lane_by_index", "loop_after_loop", "lossy_round_trips",
+        "search_loops", "short_operands", "short_signs";
     // PoCL gets this one wrong. The hash is that of the same sums in numpy.
     &[ADDRESSES, DESCRIPTORS, NATIVE, AUTO] => "unaligned_halves";
     &[NATIVE, AUTO] => "inline_and_tables", "local_double_buffer", "local_mixed_atomics", "nested_exits",
-        "rounding_modes", "stored_local_pointers", "wide_division", "wide_integers", "wide_vectors";
+        "product_overflow", "rounding_modes", "stored_local_pointers", "wide_division", "wide_integers", "wide_vectors";
 }
 
 fn run(source: &str) -> Outcome {

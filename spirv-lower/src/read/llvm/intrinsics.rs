@@ -176,7 +176,12 @@ fn on_integers(n: Integers, name: &str, operands: &[&[Value]], result: &Shape) -
             let wide = Integers { b, bits: 2 * n.bits };
             let exact = wide.binary(op, &n.resize(x, wide.bits, signed), &n.resize(y, wide.bits, signed));
             let wrapped = wide.resize(&exact, n.bits, false);
-            let overflows = wide.compare(INotEqual, &exact, &n.resize(&wrapped, wide.bits, signed));
+            let overflows = if op == IMul && !signed && n.bits <= 32 {
+                let [x, y] = [x, y].map(|factor| n.resize(factor, 32, false)[0]);
+                b.ne(builtins::multiply_high(b, b.shl(x, u64::from(32 - n.bits)), y, false), 0)
+            } else {
+                wide.compare(INotEqual, &exact, &n.resize(&wrapped, wide.bits, signed))
+            };
             if name.ends_with("overflow") {
                 return Ok([wrapped, vec![overflows]].concat());
             }
