@@ -57,18 +57,23 @@ fn flatten_after(keyword: &str, space: Space, line: &str, types: &Types) -> Stri
 
 /// The array's element and its size; `None` if the type can stay.
 fn element_of(ty: &Type, space: Space, types: &Types) -> Option<(Type, u64)> {
-    let members_at_risk = if space == Space::Private { usize::MAX } else { 1 };
-    let has_array = |part: &Type| match types.resolve(part) {
-        Type::Struct { fields, .. } => {
-            fields.iter().take(members_at_risk).any(|field| matches!(field, Type::Array(..)))
-        }
-        _ => false,
+    let has_array_within = |members: usize| {
+        types.contains(ty, &|part| match types.resolve(part) {
+            Type::Struct { fields, .. } => {
+                fields.iter().take(members).any(|field| matches!(field, Type::Array(..)))
+            }
+            _ => false,
+        })
     };
-    if !types.contains(ty, &has_array) || types.contains(ty, &|part| matches!(part, Type::Pointer(_))) {
+    if !has_array_within(usize::MAX) || types.contains(ty, &|part| matches!(part, Type::Pointer(_))) {
         return None;
     }
     // The narrowest member, so that no store has to keep part of an element.
-    let mut candidates = [8, 16, 32, 64].into_iter().flat_map(|bits| [Type::Int(bits), Type::Float(bits)]);
-    let element = candidates.find(|lane| types.contains(ty, &|part| part.lanes().1 == lane))?;
-    types.size(&element).map(|bytes| (element, bytes))
+    let candidates = [8, 16, 32, 64].into_iter().flat_map(|bits| [Type::Int(bits), Type::Float(bits)]);
+    let mut lanes = candidates.filter(|lane| types.contains(ty, &|part| part.lanes().1 == lane));
+    let element = lanes.next()?;
+    let bytes = types.size(&element)?;
+    // Members that span several elements can crash clspv, which is a gain only over a wrong answer.
+    let is_even = lanes.all(|lane| types.size(&lane) == Some(bytes));
+    (has_array_within(1) || (space == Space::Private && is_even)).then_some((element, bytes))
 }

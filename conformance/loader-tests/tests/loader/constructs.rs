@@ -7,7 +7,8 @@ tests! {
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
         large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards,
         the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, two_gotos_enter_one_loop, chains_of_products_keep_their_value, structs_of_arrays_are_passed_by_value,
-        arrays_in_structs_are_indexed_through_pointers, a_private_struct_holds_a_stack, a_computed_negative_zero_keeps_its_sign;
+        arrays_in_structs_are_indexed_through_pointers, a_private_struct_holds_a_stack,
+        a_struct_of_a_byte_and_an_array_passes_through_calls, a_computed_negative_zero_keeps_its_sign;
     &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size, sub_group_extensions_agree_with_the_lane_s_id;
 }
 
@@ -332,4 +333,18 @@ fn a_computed_negative_zero_keeps_its_sign() -> Outcome {
         uint place = x >> 8 & 1;
         out[i] = as_uint(row[place]) >> 31 | as_uint(grid[x % 2][place]) >> 31 << 1 | as_uint(pairs[place].y) >> 31 << 2;";
     check("", body, |i, input| 7 * (input[i] >> 8 & 1))
+}
+
+fn a_struct_of_a_byte_and_an_array_passes_through_calls() -> Outcome {
+    let declarations = "typedef struct { uchar tag; uint words[4]; } Record;
+        __attribute__((noinline)) Record stepped(Record record) { record.tag += 3; record.words[2] += 5; return record; }
+        __attribute__((noinline)) uint total(Record record) {
+            uint sum = record.tag;
+            for (int j = 0; j < 4; j++) sum += record.words[j];
+            return sum;
+        }";
+    let body = "volatile Record first; first.tag = i;
+        first.words[0] = 1; first.words[1] = 2; first.words[2] = x; first.words[3] = 4;
+        out[i] = total(stepped(first)) + first.words[2];";
+    check(declarations, body, |i, input| input[i].wrapping_mul(2).wrapping_add(i as u32 + 15))
 }
