@@ -144,10 +144,7 @@ impl Module {
     pub fn edit_lines(&mut self, mut replace: impl FnMut(&mut Code, &Types, &str) -> Option<()>) {
         self.edit(|module, code| {
             for function in &mut module.functions {
-                for line in &function.body {
-                    replace(code, &module.types, line).unwrap_or_else(|| code.line(line));
-                }
-                function.body = code.take();
+                function.body = edited(code, &function.body, |code, line| replace(code, &module.types, line));
             }
         });
     }
@@ -159,10 +156,7 @@ impl Module {
                 let instructions = function.body.iter().map(|line| Instruction::parse(line));
                 let variables =
                     instructions.filter(|it| it.opcode == "alloca").filter_map(|it| it.result).collect();
-                for line in &function.body {
-                    replace(code, &variables, line).unwrap_or_else(|| code.line(line));
-                }
-                function.body = code.take();
+                function.body = edited(code, &function.body, |code, line| replace(code, &variables, line));
             }
         });
     }
@@ -173,6 +167,17 @@ impl Module {
             lines.flat_map(|line| syntax::global_names(line)).map(Into::into).collect();
         self.functions.retain(|function| !function.body.is_empty() || used.contains(&function.name));
     }
+}
+
+fn edited(
+    code: &mut Code,
+    body: &[String],
+    mut replace: impl FnMut(&mut Code, &str) -> Option<()>,
+) -> Vec<String> {
+    for line in body {
+        replace(code, line).unwrap_or_else(|| code.line(line));
+    }
+    code.take()
 }
 
 impl fmt::Display for Module {

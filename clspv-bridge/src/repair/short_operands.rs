@@ -11,12 +11,12 @@ use rspirv::spirv::{Op, Word};
 use crate::spirv::{Operands, Shader, ids};
 
 /// Above any short value, so that a driver cannot narrow the count again.
-const MARK: u32 = 1 << 16;
+const MARK: u64 = 1 << 16;
 
 pub fn widen(shader: &mut Shader) {
     let types = shader.value_types();
     let is_short =
-        |value| types.get(&value).is_some_and(|&ty| matches!(shape(shader, ty), Some((8 | 16, _))));
+        |value| types.get(&value).is_some_and(|&ty| matches!(shader.int_shape(ty), Some((8 | 16, _))));
     let were_short: HashSet<Word> = (shader.code())
         .filter(|conversion| conversion.op() == Op::UConvert && conversion.id_at(0).is_some_and(is_short))
         .filter_map(|conversion| conversion.result_id)
@@ -31,7 +31,7 @@ fn widen_one(
     were_short: &HashSet<Word>,
 ) -> Option<()> {
     let (op, ty, first) = (instruction.op(), instruction.result_type?, instruction.id_at(0)?);
-    match (op, shape(shader, ty)?) {
+    match (op, shader.int_shape(ty)?) {
         (Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod, (8 | 16, lanes)) => {
             let extend = if matches!(op, Op::UDiv | Op::UMod) { Op::UConvert } else { Op::SConvert };
             let word = shader.uint(32);
@@ -41,23 +41,11 @@ fn widen_one(
             instruction.turn_into(Op::UConvert, ids([shader.emit(before, op, wide, ids(operands))]));
         }
         (Op::BitCount, (32, lanes)) if were_short.contains(&first) => {
-            let word = shader.uint(32);
-            let [mark, one] = [MARK, 1].map(|number| {
-                let lane = shader.constant(number);
-                shader.gather(before, word, &vec![lane; lanes])
-            });
+            let [mark, one] = [MARK, 1].map(|number| shader.splat(before, 32, lanes, number));
             let marked = shader.emit(before, Op::BitwiseOr, ty, ids([first, mark]));
             instruction.turn_into(Op::ISub, ids([shader.emit(before, op, ty, ids([marked])), one]));
         }
         _ => {}
     }
     Some(())
-}
-
-/// The width and the number of lanes of an integer type or a vector of one.
-pub(super) fn shape(shader: &Shader, ty: Word) -> Option<(u32, usize)> {
-    match shader.global(ty).filter(|ty| ty.op() == Op::TypeVector) {
-        Some(vector) => Some((shader.int_bits(vector.id_at(0)?)?, vector.literal_at(1)?.min(4) as usize)),
-        None => Some((shader.int_bits(ty)?, 1)),
-    }
 }

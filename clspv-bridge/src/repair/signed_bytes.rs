@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, Word};
 
-use super::short_operands::shape;
 use crate::spirv::{Operands, Shader, ids};
 
 pub fn extend_by_arithmetic(shader: &mut Shader) {
@@ -25,10 +24,8 @@ pub fn extend_by_arithmetic(shader: &mut Shader) {
 
 /// The sign extensions whose results reach an unsigned division or conversion unchanged.
 fn taken_as_unsigned(shader: &Shader) -> HashSet<Word> {
-    let operands =
-        |it: &Instruction| it.operands.iter().filter_map(|each| each.id_ref_any()).collect::<Vec<_>>();
     let users = shader.code().filter(|it| matches!(it.op(), Op::UDiv | Op::UMod | Op::ConvertUToF));
-    let mut pending: Vec<Word> = users.flat_map(operands).collect();
+    let mut pending: Vec<Word> = users.flat_map(Operands::id_operands).collect();
     let is_on_the_way = |it: &&Instruction| {
         use Op::*;
         matches!(
@@ -49,7 +46,7 @@ fn taken_as_unsigned(shader: &Shader) -> HashSet<Word> {
     while let Some(value) = pending.pop() {
         match unvisited.remove(&value) {
             Some(source) if source.op() == Op::SConvert => _ = extensions.insert(value),
-            source => pending.extend(source.into_iter().flat_map(operands)),
+            source => pending.extend(source.into_iter().flat_map(Operands::id_operands)),
         }
     }
     extensions
@@ -62,14 +59,10 @@ fn extend_one(
     types: &HashMap<Word, Word>,
 ) -> Option<()> {
     let (ty, byte) = (extension.result_type?, extension.id_at(0)?);
-    let ((bits, lanes), (8, _)) = (shape(shader, ty)?, shape(shader, *types.get(&byte)?)?) else {
+    let ((bits, lanes), (8, _)) = (shader.int_shape(ty)?, shader.int_shape(*types.get(&byte)?)?) else {
         return None;
     };
-    let lane_type = shader.uint(bits);
-    let [top_bit, one] = [128, 1].map(|number| {
-        let lane = shader.wide_constant(bits, number);
-        shader.gather(before, lane_type, &vec![lane; lanes])
-    });
+    let [top_bit, one] = [128, 1].map(|number| shader.splat(before, bits, lanes, number));
     let unsigned = shader.emit(before, Op::UConvert, ty, ids([byte]));
     let sign = shader.emit(before, Op::BitwiseAnd, ty, ids([unsigned, top_bit]));
     let excess = shader.emit(before, Op::ShiftLeftLogical, ty, ids([sign, one]));

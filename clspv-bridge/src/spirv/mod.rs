@@ -172,6 +172,12 @@ impl Shader {
         self.emit(code, Op::CompositeConstruct, ty, ids(lanes.iter().copied()))
     }
 
+    /// An integer of `bits` in each of `lanes`.
+    pub fn splat(&mut self, code: &mut Vec<Instruction>, bits: u32, lanes: usize, value: u64) -> Word {
+        let (lane_type, lane) = (self.uint(bits), self.wide_constant(bits, value));
+        self.gather(code, lane_type, &vec![lane; lanes])
+    }
+
     pub fn boolean(&mut self) -> Word {
         self.intern(Op::TypeBool, None, Vec::new())
     }
@@ -236,6 +242,14 @@ impl Shader {
     /// The width of an integer type.
     pub fn int_bits(&self, ty: Word) -> Option<u32> {
         self.global(ty).filter(|ty| ty.op() == Op::TypeInt)?.literal_at(0)
+    }
+
+    /// The width and the number of lanes of an integer type or a vector of one.
+    pub fn int_shape(&self, ty: Word) -> Option<(u32, usize)> {
+        match self.global(ty).filter(|ty| ty.op() == Op::TypeVector) {
+            Some(vector) => Some((self.int_bits(vector.id_at(0)?)?, vector.literal_at(1)?.min(4) as usize)),
+            None => Some((self.int_bits(ty)?, 1)),
+        }
     }
 
     /// The storage class and pointee of a pointer type.
