@@ -33,6 +33,19 @@ need_validation_layer() {
     fi
 }
 
+# Sets `clangs` to the oldest clang that the native compiler takes, and the newest that conda-forge has.
+need_other_clangs() {
+    local newest=$data/clang-23
+    need_packages clang-16
+    clangs=(clang-16)
+    if [[ ! -x $newest/bin/clang-23 ]] && have micromamba; then
+        say "installing clang 23 from conda-forge into $newest"
+        rm -rf "$newest"
+        micromamba create -q -y -p "$newest" -c conda-forge clang-23 >&2 </dev/null
+    fi
+    if [[ -x $newest/bin/clang-23 ]]; then clangs+=("$newest/bin/clang-23"); else say "NOT trying clang 23: there is no micromamba"; fi
+}
+
 failed_steps=()
 
 # Runs one check. A failure is remembered, so that one run shows them all.

@@ -86,16 +86,16 @@ need_python_packages() {
 # The front end of the native compiler: the newest clang that the distribution has, if it is new enough.
 need_clang() {
     local version choice=$data/clang-choice
-    if [[ -n ${VULCL_CLANG:-} ]] || have clang-22 || have "$(cat "$choice" 2>/dev/null)"; then return; fi
+    if [[ -n ${VULCL_CLANG:-} ]] || have clang-23 || have clang-22 || have "$(cat "$choice" 2>/dev/null)"; then return; fi
     refresh_package_lists
-    for version in {22..16}; do
+    for version in {23..16}; do
         if apt-get install --simulate "clang-$version" >/dev/null 2>&1; then
             need_packages "clang-$version"
             mkdir -p "$data" && echo "clang-$version" >"$choice"
             return
         fi
     done
-    say "this distribution has no clang 16 or later, so only clspv will compile"
+    say "this distribution has no clang 16 or later; name one in VULCL_CLANG, or set VULCL_COMPILER=clspv"
 }
 
 # Unpacks only the backport's lavapipe, through a private apt state: the system's Mesa and sources stay as they are.
@@ -139,7 +139,7 @@ need_lavapipe() {
         export VK_ADD_DRIVER_FILES=$lavapipe${VK_ADD_DRIVER_FILES:+:$VK_ADD_DRIVER_FILES}
         export VK_LOADER_DRIVERS_DISABLE="lvp_icd*${VK_LOADER_DRIVERS_DISABLE:+,$VK_LOADER_DRIVERS_DISABLE}"
     else
-        say "warning: lavapipe $system may end long loops early; without a GPU, get Mesa $oldest_lavapipe or later"
+        say "vulcl leaves out lavapipe $system, which ends long loops early; without a GPU, get Mesa $oldest_lavapipe or later"
     fi
 }
 
@@ -155,19 +155,19 @@ build_release() {
     run_cargo build --release "${packages[@]/#/--package=}" >&2 </dev/null
 }
 
-# The driver works without clspv, so a failure is only noted, and is not tried again on each run.
 need_clspv() {
-    local failed=$data/clspv-was-not-fetched
-    # No one packages clspv for other processors.
-    if [[ -n ${VULCL_CLSPV:-} || ${VULCL_COMPILER:-} == native || $(uname -m) != x86_64 ]] || have clspv; then return; fi
-    if compgen -G "$data/clspv/*.so" >/dev/null; then
-        cmp -s "$release/clspv-launcher" "$data/clspv/clspv" || "$release/vulcl" setup </dev/null
-    elif [[ ! -e $failed ]]; then
-        python3 -m pip --version >/dev/null 2>&1 || (need_packages python3-pip) || true
-        if ! "$release/vulcl" setup </dev/null; then
-            say "going on with the native compiler alone; \`$release/vulcl setup\` tries again to fetch clspv"
-            mkdir -p "$data" && touch "$failed"
-        fi
+    if [[ -n ${VULCL_CLSPV:-} ]] || have clspv || cmp -s "$release/clspv-launcher" "$data/clspv/clspv"; then return; fi
+    python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
+    "$release/vulcl" setup </dev/null
+}
+
+# clspv is fetched only for whoever names it, or has a device that the native compiler cannot serve.
+need_chosen_compiler() {
+    local chosen=${VULCL_COMPILER:-}
+    if [[ ${chosen,,} == *clspv* ]]; then
+        need_clspv
+    elif [[ $(VULCL_LOG=error "$release/vulcl" devices 2>&1) == *"clspv was not found"* ]]; then
+        (need_clspv) || say "a device needs clspv, which could not be fetched"
     fi
 }
 
@@ -177,6 +177,6 @@ set_up_driver() {
     need_clang
     need_lavapipe
     build_release cl-client
-    need_clspv
+    need_chosen_compiler
     PATH=$release:$PATH
 }

@@ -6,6 +6,7 @@ mod error;
 
 mod api;
 mod ffi;
+mod float_mode;
 mod objects;
 mod process;
 mod schedule;

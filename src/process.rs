@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use log::LevelFilter;
 use settings::LogLevel;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::float_mode;
 
 static FORKED: AtomicBool = AtomicBool::new(false);
 static EXITING: AtomicBool = AtomicBool::new(false);
@@ -98,22 +99,44 @@ pub fn is_exiting() -> bool {
     EXITING.load(Ordering::Relaxed)
 }
 
-/// Starts a thread that takes none of the host's asynchronous signals.
-pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+/// A thread that is started within `start` takes none of the host's asynchronous signals.
+fn without_signals<T>(start: impl FnOnce() -> T) -> T {
     // SAFETY: both sets are initialised before they are read, and the caller's mask is put back.
-    let spawned = unsafe {
+    unsafe {
         let (mut blocked, mut before) = (std::mem::zeroed(), std::mem::zeroed());
         libc::sigfillset(&mut blocked);
         for synchronous in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
             libc::sigdelset(&mut blocked, synchronous);
         }
         libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
-        // Callbacks run the application's code, which expects a thread's usual stack.
-        let spawned = std::thread::Builder::new().name(name.into()).stack_size(8 << 20).spawn(work);
+        let started = start();
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
-        spawned
-    };
-    spawned.map(drop).map_err(|cause| error!(CL_OUT_OF_HOST_MEMORY, "cannot start thread {name}: {cause}"))
+        started
+    }
+}
+
+fn cannot_start(name: &str, cause: std::io::Error) -> Error {
+    error!(CL_OUT_OF_HOST_MEMORY, "cannot start thread {name}: {cause}")
+}
+
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    // Callbacks run the application's code, which expects a thread's usual stack.
+    let thread = std::thread::Builder::new().name(name.into()).stack_size(8 << 20);
+    without_signals(|| thread.spawn(work)).map(drop).map_err(|cause| cannot_start(name, cause))
+}
+
+/// Waits for `work` on a thread of its own. Compilers, ours and Vulkan's, recurse as deep as a program is nested,
+/// and the caller's stack may be small.
+pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    const NAME: &str = "vulcl-compile";
+    let thread = std::thread::Builder::new().name(NAME.into()).stack_size(32 << 20);
+    // A callback may have changed the mode of the thread that starts this one.
+    let _host_mode = float_mode::enter_default();
+    std::thread::scope(|scope| {
+        let started = without_signals(|| thread.spawn_scoped(scope, work));
+        let ended = started.map_err(|cause| cannot_start(NAME, cause))?.join();
+        ended.map_err(|_| error!(CL_OUT_OF_RESOURCES, "an internal fault in the compiler"))
+    })
 }
 
 /// Writes through C's stdout, so that a kernel's output keeps its order with the host's.

@@ -1,52 +1,14 @@
-//! Finds clang and writes its command line.
+//! Clang's command lines.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
-use std::sync::OnceLock;
 
 use kernel_interface::{Driver, Target};
 use toolchain::{Error, Options, Standard, tools};
 
-/// The versions that are looked for by name, the best first. Newer ones than were tested come last.
-const VERSIONS: [u32; 9] = [22, 21, 20, 19, 18, 17, 16, 23, 24];
-/// Earlier ones write typed pointers.
-const OLDEST: u32 = 16;
+use crate::search::clang;
 
-/// The error is a sentence that says how to get the tool.
-pub fn clang() -> Result<PathBuf, String> {
-    static FOUND: OnceLock<PathBuf> = OnceLock::new();
-    tools::remembered(&FOUND, search)
-}
-
-fn search() -> Result<PathBuf, String> {
-    tools::chosen("VULCL_CLANG", &settings::get().clang).unwrap_or_else(|| {
-        let names = VERSIONS.iter().map(|version| format!("clang-{version}")).chain(["clang".into()]);
-        names.filter_map(tools::on_path).find(|path| !is_known_to_be_old(path)).ok_or_else(|| {
-            format!("clang was not found: install clang {OLDEST} or later, or name one in VULCL_CLANG")
-        })
-    })
-}
-
-/// A plain `clang` is usually a link to a path that holds `llvm-14` or `clang-14`.
-fn is_known_to_be_old(path: &Path) -> bool {
-    let real = path.canonicalize().unwrap_or_default();
-    let version =
-        |part: &str| part.strip_prefix("llvm-").or(part.strip_prefix("clang-"))?.parse::<u32>().ok();
-    real.iter().filter_map(|part| version(part.to_str()?)).any(|version| version < OLDEST)
-}
-
-/// Clang signs its output, so asking for its version takes no process.
-pub fn check_version(output: &str) -> Result<(), Error> {
-    let signed = output
-        .rsplit_once("clang version ")
-        .and_then(|(_, rest)| rest.split('.').next()?.parse::<u32>().ok());
-    match signed {
-        Some(version @ ..OLDEST) => Err(tools::missing(format!(
-            "clang {version} is too old: install clang {OLDEST} or later, or name one in VULCL_CLANG"
-        ))),
-        _ => Ok(()),
-    }
-}
+const SUB_GROUPS: &str = "__opencl_c_subgroups";
 
 pub const SOURCE_FLAGS: &[&str] = &[
     "-xcl",
@@ -72,10 +34,9 @@ pub const OPTIMISER_FLAGS: &[&str] = &[
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Optimiser {
-    Off,
     On,
-    /// The text is made ready for [`optimiser`].
-    Deferred,
+    /// The text is ready for [`optimiser`]. Unlike that of `-O0`, it has the bodies of `extern inline` functions.
+    Off,
 }
 
 fn common(output: &Path) -> Result<Command, Error> {
@@ -113,13 +74,21 @@ pub fn front_end(
     let mut command = common(output)?;
     let language = &target.language;
     command.args(SOURCE_FLAGS).arg(format!("-cl-std={}", options.standard.name()));
-    command.args(if optimiser == Optimiser::Off { &["-O0"] } else { OPTIMISER_FLAGS });
+    command.args(OPTIMISER_FLAGS);
     // Else the optimiser turns a test of a float's bits into a comparison, which such a device flushes.
     if !target.float32.denorm_preserve && target.driver != Driver::Lavapipe {
         command.args(["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"]);
     }
-    if optimiser == Optimiser::Deferred {
+    if optimiser == Optimiser::Off {
         command.args(["-Xclang", "-disable-llvm-passes"]);
+    }
+    // Without the optimiser these only tangle the control flow.
+    if options.opt_disable {
+        command.args(["-Xclang", "-disable-lifetime-markers"]);
+    }
+    // Clang's header, which comes before the preamble, declares the sub-group functions by this macro.
+    if options.standard != Standard::Cl30 && language.has(SUB_GROUPS) {
+        command.arg(format!("-D{SUB_GROUPS}"));
     }
     let offered: String =
         language.extensions.iter().chain(&language.features).map(|name| format!(",+{name}")).collect();
@@ -152,6 +121,9 @@ pub fn preamble(options: &Options, target: &Target) -> Vec<u8> {
     let features =
         language.features.iter().filter(|name| options.standard == Standard::Cl30 || of_extension(name));
     let mut lines = vec!["#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ 300".to_string()];
+    // Clang's own cannot initialise a variable at program scope.
+    lines.push("#undef NAN\n#define NAN __builtin_nanf(\"0x3fffff\")".into());
+    lines.push(format!("#undef {SUB_GROUPS}"));
     lines.extend(
         language.extensions.iter().chain(features).map(|name| format!("#undef {name}\n#define {name} 1")),
     );

@@ -4,16 +4,18 @@
 
 mod command;
 mod prune;
+mod search;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::hash::Hash;
 
 use command::Optimiser;
-pub use command::clang;
 use kernel_interface::{Executable, Target};
+use memchr::memmem;
+pub use search::{clang, usable_clang};
 use serde::{Deserialize, Serialize};
-pub use spirv_lower::{Abilities, abilities, missing_feature};
+pub use spirv_lower::{Abilities, abilities, for_old_validators, missing_feature};
 use spirv_lower::{Code, Program, UnitOptions};
 use toolchain::process::Limits;
 use toolchain::{Error, ErrorKind, Header, Key, Options, Scratch, cache, tools};
@@ -56,17 +58,16 @@ pub fn compile(
     headers: &[Header],
     target: &Target,
 ) -> Result<(Unit, String), Error> {
-    let is_short = source.len() < SHORT_SOURCE_BYTES && !source.windows(7).any(|word| word == b"include");
-    let optimiser = match (options.opt_disable, is_short) {
-        (true, _) => Optimiser::Off,
-        (false, true) => Optimiser::On,
-        (false, false) => Optimiser::Deferred,
-    };
-    let (text, log) = front_end(source, options, optimiser, headers, target)?;
-    Ok((
-        Unit::new(Code::Llvm(text), options, options.uniform_groups_only(), optimiser == Optimiser::Deferred),
-        log,
-    ))
+    let preamble = command::preamble(options, target);
+    let mentions =
+        |word: &str| [source, &preamble].iter().any(|text| memmem::find(text, word.as_bytes()).is_some());
+    // In one run the optimiser would drop an `extern inline` function that it did not inline.
+    let is_simple = source.len() < SHORT_SOURCE_BYTES && !mentions("include") && !mentions("extern");
+    let optimiser = if is_simple && !options.opt_disable { Optimiser::On } else { Optimiser::Off };
+    let job = FrontEnd { source, preamble: &preamble, options, headers, target };
+    let (text, log) = job.run(optimiser, mentions("extern") && mentions("inline"))?;
+    let deferred = optimiser == Optimiser::Off && !options.opt_disable;
+    Ok((Unit::new(Code::Llvm(text), options, options.uniform_groups_only(), deferred), log))
 }
 
 /// Checks an IL module's framing, and gives each specialisation constant's id and size in bytes.
@@ -81,24 +82,15 @@ pub fn compile_il(module: &[u8], constants: &BTreeMap<u32, Vec<u8>>, options: &O
 }
 
 pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
-    let mut program = Program::link(&optimise_deferred(units)?, target).map_err(Error::failed)?;
+    let mut program = Program::link(&optimise_deferred(units, target)?, target).map_err(Error::failed)?;
     if let Some(source) = program.library_source() {
         program.add_library(&compile_library(&source, target)?).map_err(Error::failed)?;
     }
-    let settings = settings::get();
-    let executable = if settings.dump_dir.is_some() {
-        lower_with_dumps(program)?
+    if settings::get().dump_dir.is_some() {
+        lower_with_dumps(program)
     } else {
-        program.lower(None).map_err(Error::failed)?
-    };
-    // The verifier has checked the code. The validator, a process for each kernel, is for finding our own faults.
-    if cfg!(debug_assertions) || settings.spirv_val.is_some() {
-        let scratch = Scratch::new()?;
-        for shader in &executable.shaders {
-            toolchain::validate(&spirv_lower::for_old_validators(shader), "spirv-lower", target, &scratch)?;
-        }
+        program.lower(None).map_err(Error::failed)
     }
-    Ok(executable)
 }
 
 fn lower_with_dumps(program: Program) -> Result<Executable, Error> {
@@ -119,28 +111,45 @@ fn lower_with_dumps(program: Program) -> Result<Executable, Error> {
     written.map(|()| executable)
 }
 
-fn front_end(
-    source: &[u8],
-    options: &Options,
-    optimiser: Optimiser,
-    headers: &[Header],
-    target: &Target,
-) -> Result<(String, String), Error> {
-    let scratch = Scratch::new()?;
-    let source = scratch.write_source(&command::preamble(options, target), source, headers)?;
-    let output = scratch.path("clang.ll");
-    let (text, log) = scratch.produce(
-        "clang",
-        command::front_end(&source, &output, options, optimiser, target)?,
-        &output,
-    )?;
-    let text = String::from_utf8_lossy(&text);
-    command::check_version(&text)?;
-    // What comes before the target names the temporary file, and would make equal sources differ.
-    Ok((text[text.find("\ntarget ").unwrap_or(0)..].into(), log))
+struct FrontEnd<'a> {
+    source: &'a [u8],
+    preamble: &'a [u8],
+    options: &'a Options,
+    headers: &'a [Header],
+    target: &'a Target,
 }
 
-fn optimise_deferred(units: &[&Unit]) -> Result<Vec<spirv_lower::Unit>, Error> {
+impl FrontEnd<'_> {
+    /// The LLVM text, and clang's messages. With `keeps_unused` the text has even the functions that the source
+    /// never calls, as another object may.
+    fn run(&self, optimiser: Optimiser, keeps_unused: bool) -> Result<(String, String), Error> {
+        let scratch = Scratch::new()?;
+        let source = scratch.write_source(self.preamble, self.source, self.headers)?;
+        let output = scratch.path("clang.ll");
+        let mut command = command::front_end(&source, &output, self.options, optimiser, self.target)?;
+        command.args(keeps_unused.then_some("-femit-all-decls"));
+        let if_slow = || match optimiser {
+            Optimiser::On => check_limits(&self.run(Optimiser::Off, false)?.0, self.target),
+            Optimiser::Off => Ok(()),
+        };
+        let produced = scratch.produce_within("clang", command, &output, Limits::from_settings(), if_slow);
+        let (text, log) = produced.map_err(|error| match usable_clang() {
+            Ok(_) => error,
+            Err(remedy) => tools::missing(remedy).after(&error.log),
+        })?;
+        let text = String::from_utf8_lossy(&text);
+        search::check_signature(&text)?;
+        // What comes before the target names the temporary file, and would make equal sources differ.
+        Ok((text[text.find("\ntarget ").unwrap_or(0)..].into(), log))
+    }
+}
+
+/// Clang's optimiser may take minutes over a program that is then refused.
+fn check_limits(text: &str, target: &Target) -> Result<(), Error> {
+    spirv_lower::check_limits(text, target).map_err(Error::failed)
+}
+
+fn optimise_deferred(units: &[&Unit], target: &Target) -> Result<Vec<spirv_lower::Unit>, Error> {
     let mut mentions: HashMap<&str, usize> = HashMap::new();
     for name in units.iter().filter_map(|unit| unit.text()).flat_map(prune::shared_functions) {
         *mentions.entry(name).or_default() += 1;
@@ -150,7 +159,7 @@ fn optimise_deferred(units: &[&Unit]) -> Result<Vec<spirv_lower::Unit>, Error> {
     let prepare = |unit: &&Unit| match unit.text().filter(|_| unit.deferred) {
         None => Ok(unit.lowerable.clone()),
         Some(text) => {
-            let code = Code::Llvm(optimise(prune::prune(text, is_wanted))?);
+            let code = Code::Llvm(optimise(prune::prune(text, is_wanted), target)?);
             Ok(spirv_lower::Unit { code, options: unit.lowerable.options })
         }
     };
@@ -159,19 +168,24 @@ fn optimise_deferred(units: &[&Unit]) -> Result<Vec<spirv_lower::Unit>, Error> {
 
 /// Clang's optimiser is worse than quadratic in the size of a function. Where it overruns a quarter of the time
 /// limit, or fails, the text stays as it is: `spirv-lower` and the device's compiler do the essentials.
-fn optimise(text: String) -> Result<String, Error> {
+fn optimise(text: String, target: &Target) -> Result<String, Error> {
     let scratch = Scratch::new()?;
     let (input, output) = (scratch.write("pruned.ll", text.as_bytes())?, scratch.path("optimised.ll"));
     let limits = Limits::from_settings();
     let limits = Limits { time: limits.time / 4, ..limits };
-    Ok(match scratch.produce_within("clang", command::optimiser(&input, &output)?, &output, limits) {
-        Ok((optimised, _)) => String::from_utf8_lossy(&optimised).into(),
+    let mut within_limits = Ok(());
+    let if_slow = || {
+        within_limits = check_limits(&text, target);
+        within_limits.clone()
+    };
+    match scratch.produce_within("clang", command::optimiser(&input, &output)?, &output, limits, if_slow) {
+        Ok((optimised, _)) => Ok(String::from_utf8_lossy(&optimised).into()),
         Err(error) => {
-            toolchain::process::check_stop()?;
+            within_limits?;
             log::info!("the program goes on without clang's optimiser: {error}");
-            text
+            Ok(text)
         }
-    })
+    }
 }
 
 /// Programs that call the same maths share one run of clang.
@@ -186,7 +200,10 @@ fn compile_library(source: &str, target: &Target) -> Result<String, Error> {
     // The library minds denormals itself, and its constants must not be flushed.
     let mut target = target.clone();
     target.float32.denorm_preserve = true;
-    let (text, _) = front_end(source.as_bytes(), &options, Optimiser::On, &[], &target)?;
+    let preamble = &command::preamble(&options, &target);
+    let job =
+        FrontEnd { source: source.as_bytes(), preamble, options: &options, headers: &[], target: &target };
+    let (text, _) = job.run(Optimiser::On, false)?;
     cache::store(&key, text.as_bytes());
     Ok(text)
 }

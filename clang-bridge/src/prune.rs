@@ -50,12 +50,14 @@ pub fn prune(text: &str, wanted: impl Fn(&str) -> bool) -> String {
     }
     for &(definition, rest) in &pieces {
         if kept.contains(name_of(definition)) {
+            // The optimiser would drop the body of an `extern inline` function, which may be the only one.
+            let (linkage, definition) = match definition.strip_prefix("available_externally ") {
+                Some(rest) => ("weak_odr ", rest),
+                None => ("", definition),
+            };
             let is_plain = definition.trim_start_matches("dso_local ").starts_with("spir_func ");
-            pruned.push_str(if is_plain && !is_root(definition) {
-                "\ndefine internal "
-            } else {
-                "\ndefine "
-            });
+            pruned.push_str("\ndefine ");
+            pruned.push_str(if is_plain && !is_root(definition) { "internal " } else { linkage });
             pruned.push_str(definition);
         }
         pruned.push_str(rest);

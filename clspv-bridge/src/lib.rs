@@ -9,7 +9,6 @@
 mod command;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
-mod hazards;
 mod interface;
 mod ir;
 mod language;
@@ -26,7 +25,6 @@ mod tests;
 use std::hash::Hash;
 use std::time::Instant;
 
-pub use hazards::{Construct, Hazard, hazard};
 use kernel_interface::{Executable, Target};
 pub use language::abilities;
 use prepare::Program;
@@ -80,15 +78,6 @@ pub fn compile(
 
 /// Tries each strategy that the device has, the best first, all within one time limit.
 pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
-    link_by(units, usize::MAX, target)
-}
-
-/// Makes one attempt, with the best strategy. On a device with addresses, its kernels can follow any pointer.
-pub fn link_by_best_strategy(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
-    link_by(units, 1, target)
-}
-
-fn link_by(units: &[&Unit], strategies: usize, target: &Target) -> Result<Executable, Error> {
     let relaxed = units.iter().all(|unit| unit.relaxed_math);
     let program = Program::new(units, target, |built_ins| library::module_for(built_ins, relaxed, target))?;
     if program.outline.kernels.is_empty() {
@@ -98,12 +87,12 @@ fn link_by(units: &[&Unit], strategies: usize, target: &Target) -> Result<Execut
     let (start, limits) = (Instant::now(), Limits::from_settings());
     let mut failure = Error { kind: ErrorKind::Failed, log: String::new() };
     let left = || Limits { time: limits.time.saturating_sub(start.elapsed()), ..limits };
-    for strategy in Strategy::all(generic, target).take(strategies) {
+    for strategy in Strategy::all(generic, target) {
         if left().time.is_zero() && !failure.log.is_empty() {
             break;
         }
         let mut linked = link_with(program.clone(), strategy, left(), target);
-        if strategies > 1 && linked.as_ref().is_err_and(|error| error.log.contains(repair::BROKEN_LOOP)) {
+        if linked.as_ref().is_err_and(|error| error.log.contains(repair::BROKEN_LOOP)) {
             let mut mended = program.clone();
             mended.give_loops_single_exits();
             linked = link_with(mended, strategy, left(), target);
@@ -150,5 +139,5 @@ fn back_end(
     for (index, module) in program.modules.iter().enumerate() {
         command.arg(scratch.write(format!("unit{index}.ll"), module.to_string().as_bytes())?);
     }
-    Ok(scratch.produce_within("clspv", command, &output, limits)?.0)
+    Ok(scratch.produce_within("clspv", command, &output, limits, || Ok(()))?.0)
 }

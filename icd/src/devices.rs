@@ -30,7 +30,8 @@ pub fn devices() -> Result<()> {
         )?;
         writeln!(
             out,
-            "   images: {}, double: {}, half: {}",
+            "   compiler: {}, images: {}, double: {}, half: {}",
+            yes_or_no(CL_DEVICE_COMPILER_AVAILABLE)?,
             yes_or_no(CL_DEVICE_IMAGE_SUPPORT)?,
             yes_or_no(CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE)?,
             yes_or_no(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF)?,

@@ -109,17 +109,15 @@ fn doctor_fails_on_each_fault_and_names_it() {
 }
 
 #[test]
-fn doctor_needs_one_compiler_by_default() {
-    let doctor = |missing: &[&str]| {
-        User::new().run(&[&["run", "env", "-u", "VULCL_COMPILER"], missing, &[VULCL, "doctor"]].concat())
-    };
-    let missing = ["VULCL_CLSPV=/nowhere", "VULCL_CLANG=/nowhere"];
-    for (setting, finding) in missing.into_iter().zip(["warning  clspv", "warning  clang"]) {
-        let ran = doctor(&[setting]);
-        assert!(ran.code == 0 && ran.out.contains(finding) && ran.out.contains("ran a kernel"), "{ran:?}");
-    }
-    let ran = doctor(&missing);
-    assert!(ran.code == 1 && ran.out.contains("FAULT    clang"), "{ran:?}");
+fn doctor_needs_only_clang_by_default() {
+    let doctor = |setting| User::new().run(&["run", "env", "-u", "VULCL_COMPILER", setting, VULCL, "doctor"]);
+    let ran = doctor("VULCL_CLSPV=/nowhere");
+    assert!(ran.code == 0 && ran.out.contains("ran a kernel"), "{ran:?}");
+    let ran = doctor("VULCL_CLANG=/nowhere");
+    assert!(
+        ran.code == 1 && ran.out.contains("FAULT    clang") && ran.out.contains("install clang"),
+        "{ran:?}"
+    );
 }
 
 #[test]

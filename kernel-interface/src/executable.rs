@@ -41,6 +41,9 @@ pub struct DataPointer {
 /// [`PrintfString::id`] and then each argument, padded to whole words.
 pub const PRINTF_BUFFER_BYTES: u32 = 4 << 20;
 
+/// In [`PrintfString::argument_bytes`], an argument that is a word with a length, and then that many bytes of text.
+pub const PRINTF_INLINE_TEXT: u32 = u32::MAX;
+
 /// A printf format, or a literal that is passed for `%s` as the 4 bytes of its `id`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PrintfString {

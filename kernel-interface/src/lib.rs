@@ -8,9 +8,11 @@
 mod argument;
 mod executable;
 mod kernel;
+mod quirks;
 mod target;
 
 pub use argument::*;
 pub use executable::*;
 pub use kernel::*;
+pub use quirks::*;
 pub use target::*;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Quirks;
+
 /// The Vulkan features that the driver enables on a device, and the OpenCL C that it advertises for it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
@@ -39,8 +41,11 @@ pub struct Target {
     pub sub_groups: Option<SubGroups>,
     pub max_push_constant_bytes: u32,
     pub max_uniform_bytes: u32,
-    /// Selects workarounds, and maths that was measured on one driver.
+    /// Selects maths that was measured on one driver.
     pub driver: Driver,
+    /// A finished shader is right with or without them, so binaries do not record them.
+    #[serde(skip)]
+    pub quirks: Quirks,
     pub language: Language,
 }
 

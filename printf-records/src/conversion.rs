@@ -109,13 +109,28 @@ impl<'a> Conversion<'a> {
         let mut field = vec![0u8; self.width.max(self.precision.unwrap_or(0) + 320) + 1];
         let (out, room) = (field.as_mut_ptr().cast(), field.len());
         // SAFETY: the format holds one conversion, made of checked letters, and the arguments have its types.
-        let written = unsafe {
+        let written = in_c_locale(|| unsafe {
             match number {
                 Number::Integer(value) => libc::snprintf(out, room, format.as_ptr(), width, precision, value),
                 Number::Float(value) => libc::snprintf(out, room, format.as_ptr(), width, precision, value),
             }
-        };
+        });
         text.extend(&field[..usize::try_from(written).unwrap_or(0).min(room - 1)]);
+    }
+}
+
+/// The host's locale may have another decimal point.
+fn in_c_locale<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: the locale is this thread's only during `work`, and is freed after it. A null one changes nothing.
+    unsafe {
+        let plain = libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), std::ptr::null_mut());
+        let hosts = libc::uselocale(plain);
+        let result = work();
+        libc::uselocale(hosts);
+        if !plain.is_null() {
+            libc::freelocale(plain);
+        }
+        result
     }
 }
 

@@ -6,7 +6,7 @@
 mod conversion;
 
 use conversion::Conversion;
-use kernel_interface::PrintfString;
+use kernel_interface::{PRINTF_INLINE_TEXT, PrintfString};
 
 /// The most text that one launch can print.
 pub const MOST_OUTPUT_BYTES: usize = 64 << 20;
@@ -29,18 +29,26 @@ fn string<'a>(bytes: &[u8], strings: &'a [PrintfString]) -> Option<&'a PrintfStr
     strings.iter().find(|string| string.id == id)
 }
 
+struct Argument<'a> {
+    bytes: &'a [u8],
+    is_text: bool,
+}
+
 fn next_record<'a>(
     records: &mut &'a [u8],
     strings: &'a [PrintfString],
-) -> Option<(&'a PrintfString, Vec<&'a [u8]>)> {
+) -> Option<(&'a PrintfString, Vec<Argument<'a>>)> {
     let format = string(records.split_off(..4)?, strings)?;
-    let argument = |&bytes: &u32| {
-        Some(&records.split_off(..(bytes as usize).checked_next_multiple_of(4)?)?[..bytes as usize])
+    let argument = |&size: &u32| {
+        let is_text = size == PRINTF_INLINE_TEXT;
+        let size =
+            if is_text { u32::from_le_bytes(*records.split_off(..4)?.first_chunk()?) } else { size } as usize;
+        Some(Argument { bytes: &records.split_off(..size.checked_next_multiple_of(4)?)?[..size], is_text })
     };
     Some((format, format.argument_bytes.iter().map(argument).collect::<Option<_>>()?))
 }
 
-fn expand(mut format: &[u8], arguments: &[&[u8]], strings: &[PrintfString], text: &mut Vec<u8>) {
+fn expand(mut format: &[u8], arguments: &[Argument], strings: &[PrintfString], text: &mut Vec<u8>) {
     let mut arguments = arguments.iter();
     while let Some((&byte, rest)) = format.split_first()
         && text.len() < MOST_OUTPUT_BYTES
@@ -54,8 +62,10 @@ fn expand(mut format: &[u8], arguments: &[&[u8]], strings: &[PrintfString], text
             }
             // A conversion that is malformed, or that has no argument, is printed as it stands.
             b'%' => match Conversion::parse(rest).and_then(|parsed| Some((parsed, arguments.next()?))) {
-                Some(((conversion, after), argument)) => {
-                    conversion.print(argument, || string(argument, strings).map(|s| &s.text[..]), text);
+                Some(((conversion, after), &Argument { bytes, is_text })) => {
+                    let literal =
+                        || if is_text { Some(bytes) } else { Some(&string(bytes, strings)?.text[..]) };
+                    conversion.print(bytes, literal, text);
                     format = after;
                 }
                 None => text.push(b'%'),

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use kernel_interface::{Executable, Target};
 use serde::{Deserialize, Serialize};
-use toolchain::{Error, ErrorKind, Header};
+use toolchain::{Error, ErrorKind, Header, tools};
 
 use crate::cached::CODE_VERSION;
 use crate::compiler::Unit;
-use crate::{Input, MAX_SOURCE_BYTES, compatible, consistent, encoding};
+use crate::{Input, MAX_SOURCE_BYTES, compatible, consistent, encoding, vetting};
 
 const MAGIC: &[u8; 8] = b"vulcl\0\r\n";
 const VERSION: u32 = 1;
@@ -31,6 +31,8 @@ struct Contents {
     target: Target,
     objects: Vec<Arc<Object>>,
     executable: Option<Arc<Executable>>,
+    #[serde(skip)]
+    is_built_here: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,13 +40,14 @@ pub(crate) struct Object {
     pub origin: Origin,
     /// What `origin` compiled to, with its included files as they were then. Only the release that wrote it
     /// reads it; others compile `origin` again.
-    pub compiled: Option<Compiled>,
+    compiled: Option<Compiled>,
+    #[serde(skip)]
+    pub is_compiled_here: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Compiled {
+struct Compiled {
     code_version: String,
-    /// A list, with a unit for each compiler that has run.
     #[serde(with = "serde_bytes")]
     unit: Vec<u8>,
 }
@@ -69,19 +72,25 @@ impl Origin {
         }
         Ok(Self { input: input.clone(), options: options.to_vec(), headers: headers.to_vec() })
     }
+
+    pub fn is_il(&self) -> bool {
+        matches!(self.input, Input::Il { .. })
+    }
 }
 
 impl Object {
-    pub fn new(origin: Origin, units: &[Unit]) -> Self {
-        Self {
-            origin,
-            compiled: Some(Compiled { code_version: CODE_VERSION.into(), unit: encoding::encode(&units) }),
-        }
+    pub fn new(origin: Origin, unit: &Unit) -> Self {
+        let compiled = Compiled { code_version: CODE_VERSION.into(), unit: encoding::encode(unit) };
+        Self { origin, compiled: Some(compiled), is_compiled_here: true }
     }
 
-    pub fn units(&self) -> Vec<Unit> {
-        let compiled = self.compiled.as_ref().filter(|compiled| compiled.code_version == CODE_VERSION);
-        compiled.and_then(|compiled| encoding::decode(&compiled.unit).ok()).unwrap_or_default()
+    pub fn without_code(origin: Origin) -> Self {
+        Self { origin, compiled: None, is_compiled_here: false }
+    }
+
+    pub fn unit(&self) -> Option<Unit> {
+        let compiled = self.compiled.as_ref().filter(|compiled| compiled.code_version == CODE_VERSION)?;
+        encoding::decode(&compiled.unit).ok()
     }
 }
 
@@ -92,7 +101,7 @@ impl Binary {
         executable: Option<Arc<Executable>>,
         target: &Target,
     ) -> Self {
-        Self(Arc::new(Contents { kind, target: target.clone(), objects, executable }))
+        Self(Arc::new(Contents { kind, target: target.clone(), objects, executable, is_built_here: true }))
     }
 
     pub fn kind(&self) -> BinaryKind {
@@ -109,22 +118,38 @@ impl Binary {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let contents = encoding::encode(&*self.0);
-        [&MAGIC[..], &VERSION.to_le_bytes(), blake3::hash(&contents).as_bytes(), &contents].concat()
+        let checksum = blake3::hash(&contents);
+        if self.0.is_built_here && self.0.executable.is_some() {
+            vetting::remember(&checksum);
+        }
+        [&MAGIC[..], &VERSION.to_le_bytes(), checksum.as_bytes(), &contents].concat()
     }
 
     /// Opens a binary for a device. Needs no compiler.
     pub fn from_bytes(bytes: &[u8], target: &Target) -> Result<Self, Error> {
-        let (binary, made_for) = Self::inspect(bytes)?;
-        match compatible::difference(&made_for, target) {
-            Some(what) => {
-                Err(invalid(format!("was made for another kind of device: this one differs in {what}")))
-            }
-            None => Ok(binary),
+        let (binary, checksum) = Self::read(bytes)?;
+        if let Some(what) = compatible::difference(&binary.0.target, target) {
+            return Err(invalid(format!("was made for another kind of device: this one differs in {what}")));
         }
+        if let Some(executable) = binary.executable().filter(|_| !vetting::is_remembered(&checksum)) {
+            vetting::validate(executable, "the maker of the program binary", target)
+                .map_err(|error| Error { kind: ErrorKind::InvalidBinary, ..error })?;
+            if tools::spirv_val().is_ok() {
+                vetting::remember(&checksum);
+            }
+        }
+        Ok(binary)
     }
 
-    /// Opens a binary whatever it was made for, and says what that is.
+    /// Opens a binary whatever it was made for, and says what that is. Its shaders are not validated.
     pub fn inspect(bytes: &[u8]) -> Result<(Self, Target), Error> {
+        let (binary, _) = Self::read(bytes)?;
+        let target = binary.0.target.clone();
+        Ok((binary, target))
+    }
+
+    /// Also gives the checksum.
+    fn read(bytes: &[u8]) -> Result<(Self, blake3::Hash), Error> {
         if bytes.len() > MAX_BYTES {
             return Err(invalid(format!("is longer than the limit of {MAX_BYTES} bytes")));
         }
@@ -144,15 +169,11 @@ impl Binary {
         if (contents.kind == BinaryKind::Executable) != contents.executable.is_some() {
             return Err(damaged());
         }
-        let target = contents.target.clone();
-        if !contents
-            .executable
-            .iter()
-            .all(|executable| consistent::executable(executable, target.max_push_constant_bytes))
+        if !contents.executable.iter().all(|executable| consistent::executable(executable, &contents.target))
         {
             return Err(invalid("has parts that do not fit each other"));
         }
-        Ok((Self(Arc::new(contents)), target))
+        Ok((Self(Arc::new(contents)), (*checksum).into()))
     }
 }
 

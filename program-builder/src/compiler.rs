@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 use toolchain::{Error, Header, Key, Options};
 
 use crate::Input;
-use crate::policy::{Plan, Refusal};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Compiler {
     Clspv,
     Native,
@@ -20,35 +19,6 @@ pub(crate) enum Unit {
     Native(clang_bridge::Unit),
 }
 
-/// The OpenCL C and the IL that work on a device.
-#[derive(Default)]
-pub struct Abilities {
-    pub extensions: Vec<&'static str>,
-    pub features: Vec<&'static str>,
-    pub il_minor_versions: Vec<u32>,
-}
-
-/// What a compiler that may be chosen does right on a device with these Vulkan features. Runs no process.
-pub fn abilities(target: &Target) -> Abilities {
-    let mut all = Abilities::default();
-    for compiler in Plan::new([], target).compilers() {
-        let (extensions, features) = match compiler {
-            Compiler::Clspv => clspv_bridge::abilities(target),
-            Compiler::Native => {
-                let native = clang_bridge::abilities(target);
-                all.il_minor_versions = native.il_minor_versions;
-                (native.extensions, native.features)
-            }
-        };
-        for (list, more) in [(&mut all.extensions, extensions), (&mut all.features, features)] {
-            list.extend(more);
-            list.sort_unstable();
-            list.dedup();
-        }
-    }
-    all
-}
-
 impl std::fmt::Display for Compiler {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         out.write_str(if *self == Self::Clspv { "clspv" } else { "the native compiler" })
@@ -57,7 +27,7 @@ impl std::fmt::Display for Compiler {
 
 impl Compiler {
     /// Changes when a program that the compiler runs is replaced.
-    fn identity(self) -> Result<Key, Error> {
+    pub fn identity(self) -> Result<Key, Error> {
         match self {
             Self::Clspv => Ok(Key::of(("clspv", clspv_bridge::identity()?))),
             Self::Native => Ok(Key::of(("native", clang_bridge::identity()))),
@@ -76,16 +46,30 @@ impl Compiler {
                 .map(|(unit, log)| (Unit::Clspv(unit), log)),
             (Self::Native, Input::Source(source)) => clang_bridge::compile(source, options, headers, target)
                 .map(|(unit, log)| (Unit::Native(unit), log)),
-            (_, Input::Il { module, constants }) => {
+            (Self::Native, Input::Il { module, constants }) => {
                 Ok((Unit::Native(clang_bridge::compile_il(module, constants, options)), String::new()))
             }
+            (Self::Clspv, Input::Il { .. }) => Err(Error::failed(
+                "an object of the program is SPIR-V, which clspv does not read: see VULCL_COMPILER",
+            )),
         }
     }
-}
 
-/// Changes when any of the compilers does.
-pub(crate) fn identity(compilers: &[Compiler]) -> Result<Key, Error> {
-    compilers.iter().try_fold(Key::of("compilers"), |key, it| Ok(key.and(it.identity()?.bytes())))
+    /// The units are all this compiler's.
+    pub fn link(self, units: &[Unit], target: &Target) -> Result<Executable, Error> {
+        let (mut clspv, mut native) = (Vec::new(), Vec::new());
+        for unit in units {
+            match unit {
+                Unit::Clspv(unit) => clspv.push(unit),
+                Unit::Native(unit) => native.push(unit),
+            }
+        }
+        let executable = match self {
+            Self::Clspv => clspv_bridge::link(&clspv, target),
+            Self::Native => clang_bridge::link(&native, target),
+        }?;
+        Ok(Executable { allows_indirect_launch: true, ..executable })
+    }
 }
 
 impl Unit {
@@ -94,32 +78,5 @@ impl Unit {
             Self::Clspv(_) => Compiler::Clspv,
             Self::Native(_) => Compiler::Native,
         }
-    }
-}
-
-fn split<'a>(units: &[&'a Unit]) -> (Vec<&'a clspv_bridge::Unit>, Vec<&'a clang_bridge::Unit>) {
-    let (mut clspv, mut native) = (Vec::new(), Vec::new());
-    for unit in units {
-        match unit {
-            Unit::Clspv(unit) => clspv.push(unit),
-            Unit::Native(unit) => native.push(unit),
-        }
-    }
-    (clspv, native)
-}
-
-/// The units all come from one compiler.
-pub(crate) fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
-    let (clspv, native) = split(units);
-    if native.is_empty() { clspv_bridge::link(&clspv, target) } else { clang_bridge::link(&native, target) }
-}
-
-/// Links clspv's units, unless they have a construct that it may get wrong. It never falls back to descriptors,
-/// through which a kernel cannot follow the pointers in shared virtual memory.
-pub(crate) fn link_if_safe(units: &[&Unit], target: &Target) -> Result<Executable, Refusal> {
-    let (units, _) = split(units);
-    match clspv_bridge::hazard(&units)? {
-        Some(hazard) => Err(Refusal::Hazard(hazard.to_string())),
-        None => Ok(clspv_bridge::link_by_best_strategy(&units, target)?),
     }
 }

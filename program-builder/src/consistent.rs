@@ -1,23 +1,26 @@
-//! Whether an executable's parts fit each other, so that the driver can index by them.
+//! Whether an executable's parts fit each other, so that the driver can index by them, and Vulkan gets a layout
+//! that covers what each shader uses.
 //!
 //! A checksum finds damage. This finds a binary that some other program wrote.
 
-use kernel_interface::{ArgumentKind, Executable, Kernel, Place, RangeValue, Resource, Source};
+use std::collections::HashSet;
 
-const SPIRV_MAGIC: u32 = 0x0723_0203;
+use kernel_interface::{ArgumentKind, Executable, Kernel, Place, RangeValue, Resource, Source, Target};
 
-pub fn executable(executable: &Executable, max_push_constant_bytes: u32) -> bool {
+use crate::shader_outline::ShaderOutline;
+
+pub fn executable(executable: &Executable, target: &Target) -> bool {
+    let outlines: Option<Vec<_>> =
+        executable.shaders.iter().map(|shader| ShaderOutline::read(shader, target.spirv_minor)).collect();
+    let Some(outlines) = outlines else { return false };
     let has_data = |data: u32| (data as usize) < executable.data.len();
     let data_fits = executable.data.iter().all(|data| {
         let inside = |at: u64| at.checked_add(8).is_some_and(|end| end <= data.initial.len() as u64);
         data.pointers.iter().all(|pointer| has_data(pointer.data) && inside(pointer.at))
     });
     let kernels_fit = executable.kernels.iter().all(|kernel| {
-        executable
-            .shaders
-            .get(kernel.shader as usize)
-            .is_some_and(|shader| shader.first() == Some(&SPIRV_MAGIC))
-            && kernel.push_constant_bytes <= max_push_constant_bytes
+        outlines.get(kernel.shader as usize).is_some_and(|outline| layout_fits(kernel, outline))
+            && kernel.push_constant_bytes <= target.max_push_constant_bytes
             && kernel
                 .descriptors
                 .iter()
@@ -25,6 +28,17 @@ pub fn executable(executable: &Executable, max_push_constant_bytes: u32) -> bool
             && kernel.values.iter().all(|value| value_fits(kernel, value.source, value.place, has_data))
     });
     data_fits && kernels_fit
+}
+
+fn layout_fits(kernel: &Kernel, outline: &ShaderOutline) -> bool {
+    let (mut bindings, mut constants) = (HashSet::new(), HashSet::new());
+    let is_new_constant =
+        |place| if let Place::SpecConstant { id } = place { constants.insert(id) } else { true };
+    kernel.descriptors.iter().all(|descriptor| bindings.insert(descriptor.binding))
+        && kernel.values.iter().map(|value| value.place).all(is_new_constant)
+        && outline
+            .bindings_of(&kernel.entry_point)
+            .is_some_and(|mut used| used.all(|it| bindings.contains(&it)))
 }
 
 fn kind(kernel: &Kernel, argument: u32) -> Option<ArgumentKind> {

@@ -4,13 +4,14 @@
 
 mod binary;
 mod cached;
+mod choice;
 mod compatible;
 mod compiler;
 mod consistent;
 mod encoding;
 mod job;
-mod linking;
-mod policy;
+mod shader_outline;
+mod vetting;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,13 +19,11 @@ use std::sync::Arc;
 pub use binary::{Binary, BinaryKind};
 use binary::{Object, Origin};
 use cached::cached;
-pub use clang_bridge::{clang, inspect_il};
-use compiler::Compiler;
-pub use compiler::{Abilities, abilities};
+pub use choice::{Abilities, abilities, check_compiler};
+pub use clang_bridge::{inspect_il, usable_clang};
+use compiler::{Compiler, Unit};
 use job::Job;
 use kernel_interface::{Executable, Target};
-use linking::Part;
-use policy::{Choice, Plan};
 use serde::{Deserialize, Serialize};
 pub use toolchain::{Error, ErrorKind, Header, cache, tools};
 use toolchain::{Options, Stage};
@@ -49,19 +48,21 @@ pub struct Built {
 
 pub fn build(input: &Input, options: &[u8], target: &Target) -> Result<Built, Error> {
     let origin = Origin::new(input, options, &[])?;
-    let (job, plan) = (Job::new(&origin, target)?, Plan::new([input], target));
-    let key_now = || job.key("build", plan.compilers());
-    let key = key_now();
-    let (executable, choice, log) = cached(key.as_ref(), key_now, || {
-        let ((unit, log), first) = job.compile_by(plan)?;
-        let parts = [Part { origin: &origin, units: vec![unit] }];
-        // What the text cannot settle, the front end's output does.
-        let link = if key.is_some() { linking::link } else { linking::link_cached };
-        let (executable, second) = link(&parts, plan, target).map_err(|error| error.after(&log))?;
-        // The reason lies with the step that came to this compiler.
-        Ok((executable, if first.compiler == second.compiler { first } else { second }, log))
-    })?;
-    Ok(finish([origin], executable, &choice, log, target))
+    let job = Job::new(&origin, target)?;
+    let key = job.key("build");
+    let (executable, log) = cached(
+        key.as_ref(),
+        || job.key("build"),
+        || {
+            let (unit, log) = job.compile()?;
+            let linker = Linker { compiler: job.compiler, target, has_foreign_code: origin.is_il() };
+            // What the text cannot settle, the front end's output does.
+            let linked = if key.is_some() { linker.link(&[unit]) } else { linker.link_cached(&[unit]) };
+            Ok((linked.map_err(|error| error.after(&log))?, log))
+        },
+    )?;
+    log::info!("the program was compiled by {}", job.compiler);
+    Ok(finish([origin], executable, log, target))
 }
 
 /// `clBuildProgram` on a binary of any kind.
@@ -75,18 +76,9 @@ pub fn build_binary(binary: &Binary, options: &[u8], target: &Target) -> Result<
 
 pub fn compile(input: &Input, options: &[u8], headers: &[Header], target: &Target) -> Result<Built, Error> {
     let origin = Origin::new(input, options, headers)?;
-    let (job, plan) = (Job::new(&origin, target)?, Plan::new([input], target));
-    let key_now = || job.key("object", plan.compilers());
-    let (units, choice, log): (Vec<_>, Choice, _) = cached(key_now().as_ref(), key_now, || {
-        let ((unit, log), choice) = job.compile_by(plan)?;
-        // The link may turn to the native compiler, when the included files are no longer what they are now.
-        let needs_spare =
-            plan == Plan::Either && choice.compiler == Compiler::Clspv && !job.is_self_contained();
-        let spare = needs_spare.then(|| Job::compile_again(&origin, Compiler::Native, target).ok()).flatten();
-        Ok(([unit].into_iter().chain(spare).collect(), choice, log))
-    })?;
-    log::info!("an object was compiled by {}: {}", choice.compiler, choice.reason);
-    let object = Object::new(origin, &units);
+    let job = Job::new(&origin, target)?;
+    let (unit, log) = cached(job.key("object").as_ref(), || job.key("object"), || job.compile())?;
+    let object = Object::new(origin, &unit);
     Ok(Built { binary: Binary::new(BinaryKind::Object, vec![Arc::new(object)], None, target), log })
 }
 
@@ -100,20 +92,49 @@ pub fn link(inputs: &[&Binary], options: &[u8], target: &Target) -> Result<Built
             log: String::new(),
         });
     }
-    let parts: Vec<_> = objects.iter().map(|it| Part { origin: &it.origin, units: it.units() }).collect();
-    let plan = Plan::new(parts.iter().map(|part| &part.origin.input), target);
-    let (executable, choice) = linking::link_cached(&parts, plan, target)?;
-    Ok(finish(objects.iter().map(|object| object.origin.clone()), executable, &choice, String::new(), target))
+    let compiler = choice::find_compiler(target).map_err(tools::missing)?;
+    let unit_of = |object: &Arc<Object>| match object.unit().filter(|unit| unit.compiler() == compiler) {
+        Some(unit) => Ok(unit),
+        None => Job::new(&object.origin, target)?.compile_again(),
+    };
+    let units = objects.iter().map(unit_of).collect::<Result<Vec<_>, _>>()?;
+    let has_foreign_code = objects.iter().any(|object| !object.is_compiled_here || object.origin.is_il());
+    let executable = Linker { compiler, target, has_foreign_code }.link_cached(&units)?;
+    log::info!("the program was compiled by {compiler}");
+    Ok(finish(objects.iter().map(|object| object.origin.clone()), executable, String::new(), target))
+}
+
+struct Linker<'a> {
+    compiler: Compiler,
+    target: &'a Target,
+    /// A unit was not written by the front end in this process.
+    has_foreign_code: bool,
+}
+
+impl Linker<'_> {
+    fn link(&self, units: &[Unit]) -> Result<Arc<Executable>, Error> {
+        let executable = self.compiler.link(units, self.target)?;
+        // clspv's output is always validated. Ours from source is only when someone looks for our faults.
+        let is_doubted =
+            self.has_foreign_code || cfg!(debug_assertions) || settings::get().spirv_val.is_some();
+        if self.compiler == Compiler::Native && is_doubted {
+            vetting::validate(&executable, "the native compiler", self.target)?;
+        }
+        Ok(Arc::new(executable))
+    }
+
+    fn link_cached(&self, units: &[Unit]) -> Result<Arc<Executable>, Error> {
+        let key = self.compiler.identity()?.and(("link", units, self.target));
+        cached(Some(&key), || Some(key.clone()), || self.link(units))
+    }
 }
 
 fn finish(
     origins: impl IntoIterator<Item = Origin>,
     executable: Arc<Executable>,
-    choice: &Choice,
     log: String,
     target: &Target,
 ) -> Built {
-    log::info!("the program was compiled by {}: {}", choice.compiler, choice.reason);
-    let objects = origins.into_iter().map(|origin| Arc::new(Object { origin, compiled: None })).collect();
+    let objects = origins.into_iter().map(|origin| Arc::new(Object::without_code(origin))).collect();
     Built { binary: Binary::new(BinaryKind::Executable, objects, Some(executable), target), log }
 }

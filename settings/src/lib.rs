@@ -51,15 +51,13 @@ settings! {
     "VULCL_TRACE" => trace: Option<PathBuf> = None, "none",
         "Write a timeline of each process into this directory. `vulcl trace` sets it.";
     "VULCL_COMPILER" => compiler: Compiler = Compiler::Auto, "`auto`",
-        "The compiler for OpenCL C: `clspv`, `native`, or `auto` to choose for each program.";
-    "VULCL_HEAD_START_MS" => head_start_ms: u64 = 500, "500",
-        "With `auto`, the milliseconds that clspv has for a step before the native compiler starts beside it.";
+        "The compiler: `native`, `clspv`, or `auto` for the native one wherever the device can run it.";
     "VULCL_CLSPV" => clspv: Option<PathBuf> = None, "`clspv` on PATH, then the copy from set-up",
         "The clspv executable.";
     "VULCL_CLANG" => clang: Option<PathBuf> = None, "the newest usable clang on PATH",
         "The front end of the native compiler.";
     "VULCL_SPIRV_VAL" => spirv_val: Option<PathBuf> = None, "`spirv-val` on PATH",
-        "The SPIRV-Tools validator.";
+        "The SPIRV-Tools validator. If this is set, it checks every shader.";
     "VULCL_COMPILE_SECONDS" => compile_seconds: u64 = 120, "120",
         "The time after which a compiler is stopped.";
     "VULCL_COMPILE_MEMORY_MB" => compile_memory_mb: u64 = 8192, "8192",
@@ -77,7 +75,7 @@ settings! {
     "VULCL_STAGING" => staging: bool = false, "0",
         "With 1, never map buffers directly, and move data as on a discrete GPU.";
     "VULCL_MASK" => mask: Vec<Feature> = Vec::new(), "none",
-        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `group-count` (255 groups an axis remain), or `small-device` for those that a small phone lacks.";
+        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `group-count` (255 groups an axis remain), or `small-device` for those that a small phone lacks. The name of a [quirk](native-compiler.md#quirks) turns its workaround on, and `quirks` turns on all.";
 }
 
 pub fn get() -> &'static Settings {
@@ -93,6 +91,10 @@ pub fn get_from(lookup: impl Fn(&str) -> Option<OsString>) -> &'static Settings 
 impl Settings {
     pub fn masks(&self, feature: Feature) -> bool {
         self.mask.contains(&feature)
+    }
+
+    pub fn assumes_quirk(&self, name: &str) -> bool {
+        self.mask.iter().any(|feature| matches!(feature, Feature::Quirk(masked) if *masked == name))
     }
 }
 

@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
+use kernel_interface::Quirks;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LogLevel {
     Off,
@@ -39,6 +41,8 @@ pub enum Feature {
     PushConstants,
     LocalMemory,
     GroupCount,
+    /// The absence of this fault of `Quirks`: its workaround then runs.
+    Quirk(&'static str),
 }
 
 /// The error says what was expected.
@@ -124,9 +128,13 @@ impl Parse for Vec<Feature> {
                 &[Addresses, Int16, Int64, Fp16, Fp64, PushDescriptors, PushConstants, LocalMemory],
             ),
         ];
+        let quirks: Vec<Feature> = Quirks::NAMES.iter().copied().map(Quirk).collect();
+        let each_quirk = Quirks::NAMES.iter().copied().zip(quirks.chunks(1));
+        let words: Vec<_> =
+            WORDS.iter().copied().chain(each_quirk).chain([("quirks", &quirks[..])]).collect();
         let mut features = Vec::new();
         for word in value.to_string_lossy().split(',').filter(|word| !word.trim().is_empty()) {
-            features.extend(one_of(word.as_ref(), WORDS)?);
+            features.extend(one_of(word.as_ref(), &words)?);
         }
         Ok(features)
     }

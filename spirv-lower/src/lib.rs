@@ -9,6 +9,7 @@ mod abilities;
 mod builtins;
 mod emit;
 mod error;
+mod forecast;
 mod ir;
 mod limits;
 mod passes;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 pub use abilities::{Abilities, abilities, missing_feature};
 pub use emit::for_old_validators;
 pub use error::{Error, Result};
+pub use forecast::check_limits;
 pub use read::spirv::specialisation_constants;
 
 use error::{bail, ensure};

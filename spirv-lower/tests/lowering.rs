@@ -7,7 +7,7 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::{Command, Stdio};
 
-use kernel_interface::{ArgumentKind, Executable, FloatControls, SmallStorage, SubGroups, Target};
+use kernel_interface::{ArgumentKind, Executable, FloatControls, Quirks, SmallStorage, SubGroups, Target};
 use spirv_lower::{Code, Error, Program, Unit, UnitOptions, specialisation_constants};
 
 const PROGRAMS: [&str; 8] = [
@@ -83,9 +83,17 @@ fn lower(code: Code) -> Result<Executable, Error> {
 
 /// The IR after the last pass.
 fn final_form(code: Code) -> String {
+    final_form_for(&target(), code)
+}
+
+fn with_quirks() -> Target {
+    Target { quirks: Quirks::default().with(|_| true), ..target() }
+}
+
+fn final_form_for(target: &Target, code: Code) -> String {
     let mut last = String::new();
     let mut observer = |_: &str, _: &str, code: &dyn std::fmt::Display| last = code.to_string();
-    lower_for(&target(), vec![code], Some(&mut observer)).unwrap();
+    lower_for(target, vec![code], Some(&mut observer)).unwrap();
     last
 }
 
@@ -114,8 +122,11 @@ fn passes_match_their_snapshots() {
 fn the_output_is_valid_in_the_oldest_and_the_newest_version() {
     for (spirv_minor, environment) in [(3, "vulkan1.1"), (6, "vulkan1.3")] {
         for name in PROGRAMS {
-            let executable =
-                lower_for(&Target { spirv_minor, ..target() }, vec![code_of(name, bytes_of(name))], None);
+            let executable = lower_for(
+                &Target { spirv_minor, ..with_quirks() },
+                vec![code_of(name, bytes_of(name))],
+                None,
+            );
             validate(&executable.unwrap(), environment);
         }
     }
@@ -187,7 +198,7 @@ fn short_divisions_and_bit_counts_are_done_on_words() {
   %ones = call i8 @llvm.ctpop.i8(i8 %x)
   %rest = srem i8 100, %ones
   store i8 %rest, ptr addrspace(1) %out, align 1";
-    let last = final_form(kernel_with(body, "declare i8 @llvm.ctpop.i8(i8)"));
+    let last = final_form_for(&with_quirks(), kernel_with(body, "declare i8 @llvm.ctpop.i8(i8)"));
     assert!(last.contains(":I32 = SDiv") && !last.contains(":I8 = SDiv"), "{last}");
     assert!(last.contains("65536:I32"), "{last}");
 }

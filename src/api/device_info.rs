@@ -35,10 +35,8 @@ fn identity(device: &Device, name: u32) -> Option<Info> {
         CL_DRIVER_VERSION => env!("CARGO_PKG_VERSION").into(),
         CL_DEVICE_PROFILE => platform::profile(device.capabilities.target.language.embedded_profile),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
-        CL_DEVICE_AVAILABLE
-        | CL_DEVICE_COMPILER_AVAILABLE
-        | CL_DEVICE_LINKER_AVAILABLE
-        | CL_DEVICE_ENDIAN_LITTLE => true.into(),
+        CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => true.into(),
+        CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => device.has_compiler().into(),
         CL_DEVICE_REFERENCE_COUNT => 1u32.into(),
         CL_DEVICE_UUID_KHR => Info::list(&properties.ids.device_uuid),
         CL_DRIVER_UUID_KHR => Info::list(&properties.ids.driver_uuid),

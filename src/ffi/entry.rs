@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::{Handle, In, Out};
 use crate::error::{Error, Result};
 use crate::objects::{self, CommandBuffer, Event, Queue};
-use crate::process;
+use crate::{float_mode, process};
 
 /// The wait list and the event that close every `clEnqueue*` call.
 #[derive(Clone, Copy)]
@@ -56,6 +56,7 @@ pub(super) fn guard<T>(
     subject: impl Subject,
     call: impl FnOnce() -> Result<T>,
 ) -> (Option<T>, i32) {
+    let _host_mode = float_mode::enter_default();
     let outcome = if process::is_forked() {
         Err(error!(
             CL_OUT_OF_RESOURCES,

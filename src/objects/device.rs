@@ -32,6 +32,11 @@ impl Device {
         if self.adapter.is_cpu() { CL_DEVICE_TYPE_CPU } else { CL_DEVICE_TYPE_GPU }
     }
 
+    pub fn has_compiler(&self) -> bool {
+        let found = program_builder::check_compiler(&self.capabilities.target);
+        found.inspect_err(|remedy| log::warn!("{} has no compiler: {remedy}", self.adapter.name)).is_ok()
+    }
+
     /// It stays open, since opening takes long. One that was lost is replaced.
     pub(super) fn engine(&self) -> Result<Arc<Engine>> {
         let mut engine = self.engine.lock();

@@ -12,7 +12,7 @@ use super::Context;
 use super::loaded::Loaded;
 use crate::error::{Error, Result};
 use crate::ffi::Shared;
-use crate::trace;
+use crate::{process, trace};
 
 pub enum Source {
     Text(Vec<u8>),
@@ -109,14 +109,8 @@ impl Program {
         let _span = trace::span("compile", "build");
         let target = &self.context.devices[device].capabilities.target;
         // Those who wait for the build must be released even if the compiler panics.
-        let outcome =
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.translate(device, job, target)))
-                .unwrap_or_else(|_| {
-                    Err(program_builder::Error {
-                        kind: ErrorKind::Failed,
-                        log: "an internal fault in the compiler".into(),
-                    })
-                });
+        let outcome = process::on_deep_stack(|| self.translate(device, job, target))
+            .unwrap_or_else(|error| Err(program_builder::Error::failed(error.cause())));
         let build = &mut self.state.lock().builds[device];
         self.build_ends.notify_all();
         match outcome {
@@ -177,6 +171,8 @@ impl Job {
             (ErrorKind::InvalidOptions, Self::Compile(_)) => error!(CL_INVALID_COMPILER_OPTIONS, "{cause}"),
             (ErrorKind::InvalidOptions, Self::Link(_)) => error!(CL_INVALID_LINKER_OPTIONS, "{cause}"),
             (ErrorKind::InvalidBinary, Self::Build) => error!(CL_INVALID_BINARY, "{cause}"),
+            (ErrorKind::NoCompiler, Self::Link(_)) => error!(CL_LINKER_NOT_AVAILABLE, "{cause}"),
+            (ErrorKind::NoCompiler, _) => error!(CL_COMPILER_NOT_AVAILABLE, "{cause}"),
             (_, Self::Build) => error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"),
             (_, Self::Compile(_)) => error!(CL_COMPILE_PROGRAM_FAILURE, "{cause}"),
             (_, Self::Link(_)) => error!(CL_LINK_PROGRAM_FAILURE, "{cause}"),

@@ -1,7 +1,7 @@
 //! An opened device with its streams. Every context on the device shares it.
 
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
@@ -9,10 +9,11 @@ use parking_lot::Mutex;
 use super::encoder::Encoder;
 use super::stream::Stream;
 use crate::error::Result;
-use crate::process;
 use crate::vulkan::{Adapter, ComputeKernel, Device, Queue};
+use crate::{float_mode, process};
 
-const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(3);
+/// What is left of the time that an exit may wait, for all devices together. The process is gone within 3 s.
+static PATIENCE_AT_EXIT: Mutex<Duration> = Mutex::new(Duration::from_millis(2750));
 
 static OPENED: Mutex<Vec<Weak<Engine>>> = Mutex::new(Vec::new());
 
@@ -61,9 +62,12 @@ fn drain_all() {
     }
     let engines: Vec<_> = OPENED.lock().iter().filter_map(Weak::upgrade).collect();
     let streams = engines.iter().flat_map(|engine| engine.transfer.iter().chain([&engine.compute]));
+    let deadline = Instant::now() + *PATIENCE_AT_EXIT.lock();
+    let _host_mode = float_mode::enter_default();
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        streams.for_each(|stream| stream.drain(LONGEST_WAIT_AT_EXIT));
+        streams.for_each(|stream| stream.drain(deadline));
     }));
+    *PATIENCE_AT_EXIT.lock() = deadline.saturating_duration_since(Instant::now());
 }
 
 extern "C" fn settle_at_exit() {

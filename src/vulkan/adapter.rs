@@ -53,6 +53,10 @@ impl Adapter {
         else {
             bail!(CL_DEVICE_NOT_FOUND, "{name} has no compute queue");
         };
+        let properties = Properties::read(instance, handle, &offer);
+        if let Some(fault) = quirks::fatal_fault(&properties) {
+            bail!(CL_DEVICE_NOT_FOUND, "{name} is left out: {fault}");
+        }
         let only_copies = |f: &vk::QueueFamilyProperties| {
             f.queue_flags & !(vk::QueueFlags::SPARSE_BINDING | vk::QueueFlags::PROTECTED)
                 == vk::QueueFlags::TRANSFER
@@ -67,7 +71,7 @@ impl Adapter {
             timestamp_bits: families[compute].timestamp_valid_bits,
             name,
             kind: basic.device_type,
-            properties: Properties::read(instance, handle, &offer),
+            properties,
             offer,
         })
     }
@@ -269,6 +273,7 @@ impl Adapter {
             max_push_constant_bytes: self.limits().max_push_constants_size.min(256),
             max_uniform_bytes: self.limits().max_uniform_buffer_range.min(64 << 10),
             driver,
+            quirks: quirks::of_compiler(&self.properties),
             language: Language::default(),
         }
     }

@@ -137,7 +137,8 @@ impl Features {
             | Feature::PushDescriptors
             | Feature::PushConstants
             | Feature::LocalMemory
-            | Feature::GroupCount => {}
+            | Feature::GroupCount
+            | Feature::Quirk(_) => {}
         }
     }
 }

@@ -12,7 +12,7 @@ use program_builder::cache;
 
 use super::{Checked, DescriptorKind, Device};
 use crate::error::Result;
-use crate::trace;
+use crate::{process, trace};
 
 pub struct Shader {
     device: Arc<Device>,
@@ -23,7 +23,8 @@ pub struct Shader {
 impl Shader {
     pub fn new(device: &Arc<Device>, words: &[u32]) -> Result<Arc<Self>> {
         let create = vk::ShaderModuleCreateInfo::default().code(words);
-        // SAFETY: the compile chain has validated the module.
+        // SAFETY: the module was written from verified IR by the native compiler, or has passed `spirv-val`. A
+        // stored one has too, where that tool is installed; elsewhere it has its checksum and a sound outline.
         let module =
             unsafe { device.raw.create_shader_module(&create, None) }.checked("vkCreateShaderModule")?;
         Ok(Arc::new(Self {
@@ -172,7 +173,7 @@ impl ComputeKernel {
         if let Some(&pipeline) = self.pipelines.read().get(constants) {
             return Ok(pipeline);
         }
-        let made = self.create_pipeline(constants)?;
+        let made = process::on_deep_stack(|| self.create_pipeline(constants))??;
         let kept = *self.pipelines.write().entry(constants.to_vec()).or_insert(made);
         if kept != made {
             // SAFETY: another thread made the same pipeline first, so this one was never used.

@@ -1,7 +1,12 @@
 //! What is known of particular Vulkan drivers beyond their own answers.
 
 use ash::vk;
-use kernel_interface::Driver;
+use kernel_interface::{Driver, Quirks};
+
+use super::properties::Properties;
+
+/// Older lavapipe ends any loop after 65,535 turns, and says nothing.
+const OLDEST_LAVAPIPE: u32 = 25;
 
 pub(super) fn driver(id: vk::DriverId) -> Driver {
     match id {
@@ -9,6 +14,37 @@ pub(super) fn driver(id: vk::DriverId) -> Driver {
         vk::DriverId::NVIDIA_PROPRIETARY => Driver::Nvidia,
         _ => Driver::Other,
     }
+}
+
+/// The major version, for any of Mesa's drivers. Old lavapipe gives it only in words.
+fn mesa_version(properties: &Properties) -> Option<u32> {
+    let release = properties.driver.driver_info_as_c_str().ok()?.to_str().ok()?;
+    release.strip_prefix("Mesa ")?.split('.').next()?.parse().ok()
+}
+
+pub(super) fn of_compiler(properties: &Properties) -> Quirks {
+    let driver = driver(properties.driver.driver_id);
+    let (nvidia, lavapipe) = (driver == Driver::Nvidia, driver == Driver::Lavapipe);
+    let quirks = Quirks {
+        merges_wide_divisions: nvidia,
+        miscompiles_short_integers: nvidia,
+        miscompiles_variable_pointers: nvidia,
+        confuses_signed_zeros: lavapipe || mesa_version(properties).is_some(),
+        widens_sub_group_barriers: lavapipe,
+        limits_nesting: lavapipe,
+        misrounds_doubles: lavapipe,
+    };
+    quirks.with(|name| settings::get().assumes_quirk(name))
+}
+
+/// Why the driver is not to be used at all, with the remedy.
+pub(super) fn fatal_fault(properties: &Properties) -> Option<String> {
+    let is_lavapipe = driver(properties.driver.driver_id) == Driver::Lavapipe;
+    let version = mesa_version(properties).filter(|&version| is_lavapipe && version < OLDEST_LAVAPIPE)?;
+    Some(format!(
+        "the lavapipe of Mesa {version} ends long loops early, and so gives wrong results; install Mesa \
+         {OLDEST_LAVAPIPE} or later (Debian 12: mesa-vulkan-drivers from backports)"
+    ))
 }
 
 /// `cl_khr_fp64` needs denormals. These drivers keep them without offering the execution mode, which the

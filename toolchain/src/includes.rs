@@ -51,11 +51,6 @@ pub fn fingerprint(source: &[u8], headers: &[Header], options: &Options) -> Opti
     Some(key.bytes())
 }
 
-/// Whether the source compiles to the same at any later time, whatever happens to the files on disk.
-pub fn is_self_contained(source: &[u8], headers: &[Header], options: &Options) -> bool {
-    fingerprint(source, headers, options) == Some(Key::of(headers).bytes())
-}
-
 fn included_names(text: &[u8]) -> Option<Vec<PathBuf>> {
     let text = join_continued_lines(text);
     if UNSETTLED.iter().any(|word| memmem::find(&text, word).is_some()) {

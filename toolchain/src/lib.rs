@@ -1,11 +1,12 @@
 //! What both of vulcl's compilers need around them.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod cache;
 mod error;
 pub mod includes;
 mod key;
+mod lifeline;
 mod options;
 pub mod process;
 mod scratch;

@@ -4,47 +4,28 @@
 //! child itself. So the tool is started by `posix_spawn`, gets its limits from outside, leads a process group
 //! that is killed at the end, and may end without an exit status.
 
-use std::cell::RefCell;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
 
+use crate::lifeline::Lifeline;
 use crate::{Error, ErrorKind};
 
 /// What a tool prints beyond this is dropped.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 30;
-/// How soon a stop is noticed, or an exit when a grandchild keeps the pipe open.
+/// How soon an exit is noticed when a grandchild keeps the pipe open.
 const CHECK_EVERY: Duration = Duration::from_millis(10);
 /// A short compile spends much of its time in page faults.
 const HEAP_IN_HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216";
 
-thread_local! {
-    static STOP: RefCell<Option<Arc<AtomicBool>>> = const { RefCell::new(None) };
-}
-
-/// Does `work`. Once `stop` is set, each tool that it runs is killed, and [`run`] fails.
-pub fn unless_stopped<T>(stop: &Arc<AtomicBool>, work: impl FnOnce() -> T) -> T {
-    _ = STOP.try_with(|slot| slot.replace(Some(stop.clone())));
-    scopeguard::defer!(_ = STOP.try_with(RefCell::take));
-    work()
-}
-
-/// Fails if this thread's work is no longer wanted.
-pub fn check_stop() -> Result<(), Error> {
-    let is_set = |stop: &RefCell<Option<Arc<AtomicBool>>>| {
-        stop.borrow().as_ref().is_some_and(|stop| stop.load(Ordering::SeqCst))
-    };
-    // A build from an exit handler comes after the thread's variables are gone.
-    if STOP.try_with(is_set) == Ok(true) { Err(Error::failed("the compiler was stopped")) } else { Ok(()) }
-}
+/// A tool that has run for this long is slow enough that a check of its input costs little beside it.
+const SLOW_AFTER: Duration = Duration::from_millis(400);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -97,26 +78,38 @@ impl Finished {
     }
 }
 
-/// Runs `command` with no input. When this returns, no process of its group is left.
-pub fn run(mut command: Command, limits: Limits) -> Result<Finished, Error> {
-    check_stop()?;
+/// Runs `command` with no input. When this returns, or the host dies, no process of its group is left.
+pub fn run(command: Command, limits: Limits) -> Result<Finished, Error> {
+    run_watched(command, limits, || Ok(()))
+}
+
+/// Like [`run`], and calls `if_slow` once beside a tool that is slow. An error from that stops the tool.
+pub fn run_watched(
+    mut command: Command,
+    limits: Limits,
+    if_slow: impl FnOnce() -> Result<(), Error>,
+) -> Result<Finished, Error> {
     let program = command.get_program().to_owned();
     let cannot_run =
         |error| Error::new(ErrorKind::NoCompiler, format!("cannot run {}: {error}", program.display()));
     log::debug!("running {command:?}");
     let (reader, writer) = io::pipe().map_err(cannot_run)?;
+    let (lifeline, tool_end) = Lifeline::new().map_err(cannot_run)?;
     // What the host preloads, such as a sanitizer or a tracer, is not meant for a compiler.
-    command.env_remove("LD_PRELOAD").process_group(0).stdin(Stdio::null());
+    command.env_remove("LD_PRELOAD").process_group(0).stdin(tool_end);
     command.env("GLIBC_TUNABLES", HEAP_IN_HUGE_PAGES);
     command.stdout(writer.try_clone().map_err(cannot_run)?).stderr(writer);
     let group = Group(command.spawn().map_err(cannot_run)?);
     drop(command);
     group.limit(limits);
+    lifeline.tie_to(group.leader());
 
     let mut pipe = Pipe { reader: Some(reader), bytes: Vec::new() };
-    let start = Instant::now();
+    let (start, mut if_slow) = (Instant::now(), Some(if_slow));
     let ending = loop {
-        check_stop()?;
+        if let Some(check) = if_slow.take_if(|_| start.elapsed() > SLOW_AFTER) {
+            check()?;
+        }
         match group.ending() {
             Some(ending) => break ending,
             None if start.elapsed() > limits.time => break Ending::TimedOut(limits.time),
@@ -146,7 +139,7 @@ impl Group {
             (Resource::As, limits.memory_bytes),
             (Resource::Core, 0),
             (Resource::Fsize, MAX_FILE_BYTES),
-            // Ends a spinning tool even if the host has died.
+            // Ends a spinning tool even if a fork of the host keeps the lifeline open.
             (Resource::Cpu, limits.time.as_secs().saturating_add(2)),
         ] {
             let value = Some(wanted.min(rustix::process::getrlimit(resource).current.unwrap_or(u64::MAX)));

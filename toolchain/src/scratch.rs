@@ -81,20 +81,22 @@ impl Scratch {
 
     /// Runs a tool that writes the file `output`, and returns that file and the tool's messages.
     pub fn produce(&self, tool: &str, command: Command, output: &Path) -> Result<(Vec<u8>, String), Error> {
-        self.produce_within(tool, command, output, Limits::from_settings())
+        self.produce_within(tool, command, output, Limits::from_settings(), || Ok(()))
     }
 
+    /// `if_slow` is that of [`process::run_watched`].
     pub fn produce_within(
         &self,
         tool: &str,
         command: Command,
         output: &Path,
         limits: Limits,
+        if_slow: impl FnOnce() -> Result<(), Error>,
     ) -> Result<(Vec<u8>, String), Error> {
         if settings::get().dump_dir.is_some() {
             self.write(output.with_added_extension("command"), format!("{command:?}\n").as_bytes())?;
         }
-        let mut finished = process::run(command, limits)?;
+        let mut finished = process::run_watched(command, limits, if_slow)?;
         finished.messages = finished.messages.replace(&format!("{}/", self.path("s").display()), "");
         let messages = finished.check(tool)?;
         match fs::read(output) {

@@ -57,14 +57,14 @@ fn targets_of(line: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A loop, by the labels of its blocks.
-pub struct Loop {
+struct Loop {
     entries: Vec<String>,
     /// The blocks outside that it jumps to.
     exits: BTreeSet<String>,
     blocks: BTreeSet<String>,
 }
 
-pub fn tangled_loop(body: &[String]) -> Option<Loop> {
+fn tangled_loop(body: &[String]) -> Option<Loop> {
     find_loop(body, |found| found.entries.len() > 1)
 }
 

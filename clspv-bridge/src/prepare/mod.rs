@@ -23,8 +23,6 @@ use std::collections::HashSet;
 
 pub use arguments::stays_a_parameter;
 use kernel_interface::{Executable, Target};
-pub use loops::tangled_loop;
-pub use symbols::drop_unreached;
 use toolchain::Error;
 
 use crate::ir::Module;
@@ -64,7 +62,9 @@ impl Program {
             images::run(module);
             printf::run(module, &mut outline.printf_strings)?;
             atomics::run(module);
-            division::run(module);
+            if target.quirks.merges_wide_divisions {
+                division::run(module);
+            }
             long_vectors::set_lanes_by_choice(module);
             floats::double_to_half(module);
             floats::fuse_mad(module);

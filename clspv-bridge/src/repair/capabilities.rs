@@ -1,4 +1,4 @@
-use kernel_interface::{Driver, Target};
+use kernel_interface::Target;
 use rspirv::spirv::{Capability, Op, StorageClass};
 use toolchain::Error;
 
@@ -67,7 +67,9 @@ pub fn check(shader: &Shader, target: &Target) -> Result<(), Error> {
         Int64Atomics => target.int64_atomics,
         Float16 => target.float16.is_some(),
         Float64 => target.float64.is_some(),
-        VariablePointers => target.variable_pointers && !(physical && target.driver == Driver::Nvidia),
+        VariablePointers => {
+            target.variable_pointers && !(physical && target.quirks.miscompiles_variable_pointers)
+        }
         VariablePointersStorageBuffer => target.variable_pointers_storage_buffer,
         StorageBuffer8BitAccess => target.storage8.storage_buffer,
         StorageBuffer16BitAccess => target.storage16.storage_buffer,

@@ -9,6 +9,7 @@ mod indices;
 mod interfaces;
 mod multiply_add;
 mod narrow_integers;
+mod nesting;
 mod short_operands;
 mod signed_bytes;
 mod sub_groups;
@@ -23,7 +24,13 @@ use crate::spirv::Shader;
 /// The passes that change code. They run before the kernels' interfaces are worked out.
 pub fn code(shader: &mut Shader, target: &Target) -> Result<(), Error> {
     broken_loops::refuse(shader)?;
+    if target.quirks.limits_nesting {
+        nesting::refuse(shader)?;
+    }
     sub_groups::expand(shader);
+    if target.quirks.widens_sub_group_barriers {
+        sub_groups::fence_instead_of_barriers(shader);
+    }
     volatile::restore(shader);
     constants_address::read_as_input(shader);
     indices::narrow(shader);
@@ -32,8 +39,10 @@ pub fn code(shader: &mut Shader, target: &Target) -> Result<(), Error> {
     floats::mend_double_copysign(shader);
     multiply_add::restore(shader);
     narrow_integers::widen(shader, target);
-    short_operands::widen(shader);
-    signed_bytes::extend_by_arithmetic(shader);
+    if target.quirks.miscompiles_short_integers {
+        short_operands::widen(shader);
+        signed_bytes::extend_by_arithmetic(shader);
+    }
     Ok(())
 }
 

@@ -1,5 +1,5 @@
 use rspirv::dr::Operand;
-use rspirv::spirv::{Capability, GroupOperation, Op, Scope};
+use rspirv::spirv::{Capability, GroupOperation, MemorySemantics, Op, Scope};
 
 use crate::marker::Marker;
 use crate::spirv::{Operands, Shader, ids};
@@ -44,4 +44,22 @@ fn with_capability(op: Op) -> Option<(Op, Capability)> {
         .into_iter()
         .find(|&(first, _)| first as u32 <= op as u32)
         .map(|(_, capability)| (op, capability))
+}
+
+/// For `Quirks::widens_sub_group_barriers`.
+pub fn fence_instead_of_barriers(shader: &mut Shader) {
+    shader.rewrite(|shader, instruction, _| {
+        let among = instruction.id_at(0).and_then(|scope| shader.word(scope));
+        if instruction.op() == Op::ControlBarrier && among == Some(Scope::Subgroup as u32) {
+            let ordering = MemorySemantics::ACQUIRE_RELEASE
+                | MemorySemantics::UNIFORM_MEMORY
+                | MemorySemantics::WORKGROUP_MEMORY;
+            let [scope, ordering] =
+                [Scope::Workgroup as u32, ordering.bits()].map(|word| shader.constant(word));
+            instruction.turn_into(
+                Op::MemoryBarrier,
+                vec![Operand::IdScope(scope), Operand::IdMemorySemantics(ordering)],
+            );
+        }
+    });
 }

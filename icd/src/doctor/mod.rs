@@ -103,22 +103,20 @@ fn check_loader(report: &mut Report) {
 }
 
 fn check_compilers(report: &mut Report) {
-    let (clspv, validator, clang) = (tools::clspv(), tools::spirv_val(), program_builder::clang());
-    let (needs_clspv, needs_clang) = match settings::get().compiler {
-        Compiler::Auto => (clang.is_err(), clspv.is_err() || validator.is_err()),
-        chosen => (chosen == Compiler::Clspv, chosen == Compiler::Native),
-    };
-    let without_clspv = "missing, so only the native compiler builds, on devices with buffer addresses";
-    let without_clang = "missing, so only clspv builds, which gets some programs wrong and takes no SPIR-V";
-    for (name, search, needed, loss) in [
-        ("clspv", clspv, needs_clspv, without_clspv),
-        ("spirv-val", validator, needs_clspv, without_clspv),
-        ("clang", clang, needs_clang, without_clang),
-    ] {
-        match search {
-            Ok(path) => report.fine(name, path.display()),
-            Err(remedy) if needed => report.fault(name, "missing, so no source can be built", remedy),
-            Err(remedy) => report.warn(name, loss, remedy),
+    let wants_clspv = settings::get().compiler == Compiler::Clspv;
+    let (name, search) =
+        if wants_clspv { ("clspv", tools::clspv()) } else { ("clang", program_builder::usable_clang()) };
+    match search {
+        Ok(path) => report.fine(name, path.display()),
+        Err(remedy) => report.fault(name, "no source can be built without it", remedy),
+    }
+    match tools::spirv_val() {
+        Ok(path) => report.fine("spirv-val", path.display()),
+        Err(remedy) if wants_clspv => {
+            report.fault("spirv-val", "clspv's output cannot be checked without it", remedy)
+        }
+        Err(remedy) => {
+            report.warn("spirv-val", "missing, so shaders from binaries and IL are not validated", remedy)
         }
     }
 }

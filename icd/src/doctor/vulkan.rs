@@ -78,16 +78,16 @@ fn check_device(report: &Report, instance: &Instance, device: vk::PhysicalDevice
         report.warn(
             TOPIC,
             format_args!(
-                "{name} is from {release}, which can end long loops early and so give wrong results"
+                "{name} is left out: in {release} it ends long loops early, and so gives wrong results"
             ),
             format_args!(
                 "install Mesa {OLDEST_LAVAPIPE} or later (Debian 12: mesa-vulkan-drivers from backports)"
             ),
         );
-    } else {
-        let (major, minor) =
-            (vk::api_version_major(properties.api_version), vk::api_version_minor(properties.api_version));
-        report.fine(TOPIC, format_args!("{name}, Vulkan {major}.{minor}, driver {release}"));
+        return false;
     }
+    let (major, minor) =
+        (vk::api_version_major(properties.api_version), vk::api_version_minor(properties.api_version));
+    report.fine(TOPIC, format_args!("{name}, Vulkan {major}.{minor}, driver {release}"));
     true
 }

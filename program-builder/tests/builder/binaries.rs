@@ -7,6 +7,9 @@ use crate::targets;
 const EXECUTABLE: &[u8] = include_bytes!("../fixtures/executable-1.bin");
 const LIBRARY: &[u8] = include_bytes!("../fixtures/library-1.bin");
 
+/// The first word of an `OpCapability`, in MessagePack.
+const CAPABILITY: &[u8] = b"\xce\x00\x02\x00\x11";
+
 fn refusal(bytes: &[u8], target: &Target) -> String {
     let error = Binary::from_bytes(bytes, target).err().expect("it should be refused");
     assert_eq!(error.kind, ErrorKind::InvalidBinary);
@@ -43,14 +46,29 @@ fn damage_is_refused() {
     assert!(refusal(b"\x7fELF", &target).contains("not made by vulcl"));
 }
 
-#[test]
-fn an_index_out_of_range_is_refused_despite_a_right_checksum() {
+/// The stored executable with one byte changed, `after` bytes from the start of `mark`, and a right checksum.
+fn forged(mark: &[u8], after: usize, byte: u8) -> Vec<u8> {
     let (head, contents) = EXECUTABLE.split_at(44);
     let mut contents = contents.to_vec();
-    let field = contents.windows(7).position(|name| name == b"\xa6shader").unwrap();
-    contents[field + 7] = 9;
-    let forged = [&head[..12], blake3::hash(&contents).as_bytes(), &contents].concat();
-    assert!(refusal(&forged, &targets::full()).contains("do not fit"));
+    let start = contents.windows(mark.len()).position(|window| window == mark).unwrap();
+    contents[start + after] = byte;
+    [&head[..12], blake3::hash(&contents).as_bytes(), &contents].concat()
+}
+
+#[test]
+fn parts_that_do_not_fit_are_refused_despite_a_right_checksum() {
+    // An index past the shaders, an entry point that is not there, and an `OpCapability` of no length.
+    for binary in [forged(b"\xa6shader", 7, 9), forged(b"entry_point", 12, b'x'), forged(CAPABILITY, 2, 0)] {
+        assert!(refusal(&binary, &targets::full()).contains("do not fit"));
+    }
+}
+
+#[test]
+fn an_invalid_shader_is_refused_despite_a_right_checksum() {
+    const KERNEL: u8 = 6;
+    assert!(
+        refusal(&forged(CAPABILITY, CAPABILITY.len(), KERNEL), &targets::full()).contains("invalid SPIR-V")
+    );
 }
 
 #[test]

@@ -98,9 +98,9 @@ fn with_sign(b: &Builder, x: Value, sign: Value) -> Value {
     b.bitcast(b.or(b.and(b.bits_of(x), ty.mask() >> 1), b.and(b.bits_of(sign), ty.sign_bit())), ty)
 }
 
-/// `Trunc` or `RoundEven`. Lavapipe of Mesa 25.0 gets both wrong for doubles.
+/// `Trunc` or `RoundEven`.
 pub(super) fn whole_number(b: &Builder, target: &Target, op: Glsl, x: Value) -> Value {
-    if b.ty(x) != Type::F64 || target.driver != Driver::Lavapipe {
+    if b.ty(x) != Type::F64 || !target.quirks.misrounds_doubles {
         return b.glsl(op, x, &[]);
     }
     let (magnitude, all_whole) = (b.glsl(Glsl::FAbs, x, &[]), 2f64.powi(52));

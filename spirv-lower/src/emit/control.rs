@@ -3,8 +3,9 @@
 //! There are no phis. Block parameters are function variables, and so is a value that is used outside the
 //! construct that defines it. Every Vulkan compiler puts such variables back in registers first thing.
 
+use kernel_interface::Quirks;
 use rustc_hash::FxHashMap;
-use spirv::StorageClass;
+use spirv::{LoopControl, StorageClass};
 
 use super::Emitter;
 use super::writer::Id;
@@ -15,6 +16,8 @@ use crate::structure::{Choice, Step};
 
 /// The most that the SPIR-V specification promises.
 const MOST_CASES: usize = 16383;
+/// Under `Quirks::limits_nesting`, the depth that leaves room for the 32 turns that the driver may unroll.
+const UNROLLING_DEPTH: u32 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Register {
@@ -30,6 +33,15 @@ struct Construct {
     arms: Vec<Id>,
     /// A loop's header and continue target.
     repeat: Option<(Id, Id)>,
+    /// With this construct.
+    depth: Depth,
+}
+
+/// A driver makes a switch of a loop and branches.
+#[derive(Clone, Copy, Default)]
+struct Depth {
+    loops: u32,
+    branches: u32,
 }
 
 struct Control<'a, 'e> {
@@ -39,10 +51,11 @@ struct Control<'a, 'e> {
     open: Vec<Construct>,
     /// The current block has no terminator yet.
     in_block: bool,
+    limits_nesting: bool,
 }
 
 impl Emitter<'_> {
-    pub(super) fn steps(&mut self, steps: &[Step]) -> Result<()> {
+    pub(super) fn steps(&mut self, steps: &[Step], quirks: Quirks) -> Result<()> {
         let kept = self.kept_values(steps);
         let mut control = Control {
             emitter: self,
@@ -50,6 +63,7 @@ impl Emitter<'_> {
             kept,
             open: Vec::new(),
             in_block: true,
+            limits_nesting: quirks.limits_nesting,
         };
         steps.iter().try_for_each(|step| control.step(step))?;
         control.terminate(Spv::Return, &[]);
@@ -152,6 +166,19 @@ impl Control<'_, '_> {
         self.in_block = true;
     }
 
+    fn deepen(&self, loops: u32, branches: u32) -> Result<Depth> {
+        let outer = self.open.last().map_or(Depth::default(), |construct| construct.depth);
+        let depth = Depth { loops: outer.loops + loops, branches: outer.branches + branches };
+        let limit = Quirks::SAFE_NESTING;
+        let fits = !self.limits_nesting || depth.loops.max(depth.branches) <= limit;
+        ensure!(
+            fits,
+            Limit,
+            "loops or switches nested more than {limit} deep, which this device's driver gets wrong"
+        );
+        Ok(depth)
+    }
+
     fn step(&mut self, step: &Step) -> Result<()> {
         let function = self.emitter.function;
         match *step {
@@ -176,9 +203,13 @@ impl Control<'_, '_> {
             Step::Loop => {
                 let [header, body, again, merge] = [(); 4].map(|()| self.emitter.w.id());
                 self.start(header, header);
-                self.emitter.w.code.put(Spv::LoopMerge, &[merge, again, 0]);
+                let depth = self.deepen(1, 0)?;
+                // Unrolling a loop that has two exits nests each turn in the one before.
+                let has_room = !self.limits_nesting || depth.branches <= UNROLLING_DEPTH;
+                let hint = if has_room { LoopControl::NONE } else { LoopControl::DONT_UNROLL };
+                self.emitter.w.code.put(Spv::LoopMerge, &[merge, again, hint.bits()]);
                 self.start(body, body);
-                self.open.push(Construct { merge, arms: Vec::new(), repeat: Some((header, again)) });
+                self.open.push(Construct { merge, arms: Vec::new(), repeat: Some((header, again)), depth });
             }
             Step::End => match self.open.pop() {
                 Some(Construct { merge, repeat: Some((header, again)), .. }) => {
@@ -253,7 +284,8 @@ impl Control<'_, '_> {
         };
         self.emitter.w.code.put(Spv::SelectionMerge, &[merge, 0]);
         self.terminate(op, &operands);
-        self.open.push(Construct { merge, arms: arms.into_iter().rev().collect(), repeat: None });
+        let depth = self.deepen((op == Spv::Switch).into(), 1)?;
+        self.open.push(Construct { merge, arms: arms.into_iter().rev().collect(), repeat: None, depth });
         Ok(())
     }
 }

@@ -59,7 +59,7 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
         images: Default::default(),
     };
     emitter.fetch_leaves(target);
-    emitter.steps(&crate::structure::structure(function)?)?;
+    emitter.steps(&crate::structure::structure(function)?, target.quirks)?;
     let words = emitter.finish(target, definition.finite_math)?;
     Ok((emitter.interface.kernel, words))
 }

@@ -124,11 +124,12 @@ impl<'f> Builder<'f> {
     }
 
     pub fn float(&self, ty: Type, number: f64) -> Value {
-        match ty {
-            Type::F64 => self.constant(ty, number.to_bits()),
-            Type::F16 => self.core(Spv::FConvert, ty, &[self.float(Type::F32, number)]),
-            _ => self.constant(ty, (number as f32).to_bits().into()),
-        }
+        self.constant(ty, ty.nearest_bits(number))
+    }
+
+    /// A zero word that no compiler can foresee: no launch has 2^31 groups on its third axis.
+    pub fn opaque_zero(&self) -> Value {
+        self.shr(self.input(Input::BuiltIn(spirv::BuiltIn::NumWorkgroups, 2), Type::I32), 31)
     }
 
     pub fn input(&self, input: Input, ty: Type) -> Value {

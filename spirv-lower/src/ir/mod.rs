@@ -7,6 +7,7 @@ mod fold;
 mod module;
 mod op;
 mod print;
+mod retype;
 mod rewrite;
 mod types;
 mod verify;
@@ -18,6 +19,7 @@ pub use builder::Builder;
 pub use cfg::Graph;
 pub use module::*;
 pub use op::*;
+pub use retype::Parts;
 pub use rewrite::Replacements;
 pub use spirv::{GlslStd450Op as Glsl, Op as Spv};
 pub use types::{Space, Type};
@@ -222,6 +224,14 @@ impl Function {
             },
             _ => (pointer, 0),
         }
+    }
+
+    /// The pointer from which this one was reached by offsets alone.
+    pub fn root(&self, mut pointer: Value) -> Value {
+        while let Op::Offset { .. } = self[pointer].op {
+            pointer = self[pointer].args[0];
+        }
+        pointer
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = (Value, &Inst)> {

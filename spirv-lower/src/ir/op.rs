@@ -148,6 +148,14 @@ impl Op {
         matches!(self, Self::Const(_) | Self::Input(_) | Self::Variable(_) | Self::Global(_))
     }
 
+    /// How many values it gives, or 1 if it gives none.
+    pub fn lanes(self) -> usize {
+        match self {
+            Self::Load(Access { lanes, .. }) | Self::LoadElement { lanes, .. } => lanes.into(),
+            _ => 1,
+        }
+    }
+
     /// Equal operands give an equal result, anywhere.
     pub fn is_pure(self) -> bool {
         use Op::*;

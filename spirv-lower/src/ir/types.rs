@@ -92,6 +92,15 @@ impl Type {
         (self.mask() >> 1) >> self.fraction_bits() << self.fraction_bits()
     }
 
+    /// The bits of the float that is nearest to `number`.
+    pub fn nearest_bits(self, number: f64) -> u64 {
+        match self.bits() {
+            64 => number.to_bits(),
+            16 => half::f16::from_f64(number).to_bits().into(),
+            _ => (number as f32).to_bits().into(),
+        }
+    }
+
     pub fn exponent_bias(self) -> u64 {
         self.infinity_bits() >> (self.fraction_bits() + 1)
     }

@@ -3,17 +3,21 @@
 mod coherence;
 mod dead_code;
 mod divisions;
+mod enclose_locks;
+mod fence_sub_groups;
 mod flow;
 mod globals;
+mod hide_zeros;
 mod images;
 mod inline;
 mod memory;
+mod merge_returns;
 mod printf;
 mod products;
 mod promote;
-mod short_operands;
 mod signs;
 mod simplify;
+mod widen_integers;
 
 use kernel_interface::{PrintfString, Target};
 
@@ -50,28 +54,39 @@ pub struct Job {
 
 type Pass = fn(&mut Shared, &mut Job) -> Result<()>;
 
-const PASSES: &[(&str, Pass)] = &[
-    ("inline", inline::run),
-    ("promote", |_, job| optimise(&mut job.function)),
-    ("bind-images", images::run),
-    ("printf", printf::run),
-    ("drop-dead-code", |_, job| simplify::run(&mut job.function)),
-    ("place-globals", globals::run),
-    ("coherence", coherence::run),
-    ("exact-signs", signs::run),
-    ("spread-products", products::run),
-    ("lower-memory", memory::run),
-    ("narrow-divisions", divisions::run),
-    ("widen-short-operands", short_operands::run),
-    ("simplify", |_, job| simplify::run(&mut job.function)),
+/// Whether a device needs a pass.
+type Need = fn(&Target) -> bool;
+
+const ALWAYS: Need = |_| true;
+
+const PASSES: &[(&str, Need, Pass)] = &[
+    ("inline", ALWAYS, inline::run),
+    ("promote", ALWAYS, |_, job| optimise(&mut job.function)),
+    ("bind-images", ALWAYS, images::run),
+    ("printf", ALWAYS, printf::run),
+    ("drop-dead-code", ALWAYS, |_, job| simplify::run(&mut job.function)),
+    ("enclose-locks", ALWAYS, enclose_locks::run),
+    ("place-globals", ALWAYS, globals::run),
+    ("coherence", ALWAYS, coherence::run),
+    ("exact-signs", ALWAYS, signs::run),
+    ("spread-products", ALWAYS, products::run),
+    ("lower-memory", ALWAYS, memory::run),
+    ("narrow-divisions", |target| target.quirks.merges_wide_divisions, divisions::run),
+    ("widen-integers", |target| target.quirks.miscompiles_short_integers, widen_integers::run),
+    ("fence-sub-groups", |target| target.quirks.widens_sub_group_barriers, fence_sub_groups::run),
+    ("simplify", ALWAYS, |_, job| simplify::run(&mut job.function)),
+    ("hide-zeros", |target| target.quirks.confuses_signed_zeros, hide_zeros::run),
+    ("merge-returns", ALWAYS, merge_returns::run),
 ];
 
 pub fn run(shared: &mut Shared, mut kernel: KernelDefinition, mut observer: Observer) -> Result<Job> {
     let function = std::mem::take(&mut kernel.entry);
     let mut job = Job { kernel, function, follows_stored_pointers: false, local_bytes: 0, private_bytes: 0 };
-    for (index, (name, pass)) in PASSES.iter().enumerate() {
+    for (index, (name, is_needed, pass)) in PASSES.iter().enumerate() {
+        if !is_needed(shared.target) {
+            continue;
+        }
         pass(shared, &mut job)?;
-
         if let Some(observer) = &mut observer {
             observer(&job.kernel.name, name, &job.function);
         }

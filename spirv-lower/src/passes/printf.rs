@@ -1,91 +1,135 @@
 //! Turns printf into a record in the printf buffer, as `kernel_interface::PRINTF_BUFFER_BYTES` describes.
 
-use kernel_interface::{PRINTF_BUFFER_BYTES, PrintfString};
+use kernel_interface::{PRINTF_BUFFER_BYTES, PRINTF_INLINE_TEXT, PrintfString};
 use rustc_hash::FxHashMap;
 
 use super::flow::Flow;
 use super::{Job, Shared};
 use crate::Result;
-use crate::builtins::store_lanes;
+use crate::builtins::{load_lanes, store_lanes};
 use crate::error::ensure;
 use crate::ir::{Builder, Function, GlobalId, Input, Module, Op, Space, Spv, Type, Value};
 
+const BUFFER_WORDS: u64 = PRINTF_BUFFER_BYTES as u64 / 4;
+
 /// A string in constant memory.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Literal {
     global: GlobalId,
     offset: u64,
 }
 
 impl Literal {
+    fn at(function: &Function, pointer: Value) -> Option<Self> {
+        let (base, offset) = function.base_and_offset(pointer);
+        if let Op::Global(global) = function[base].op { Some(Self { global, offset }) } else { None }
+    }
+
     fn text(self, module: &Module) -> Option<&[u8]> {
         let global = module.globals.get(self.global).ok().filter(|global| global.read_only)?;
         Some(std::ffi::CStr::from_bytes_until_nul(global.bytes.get(self.offset as usize..)?).ok()?.to_bytes())
     }
 }
 
+/// Consecutive words of a record.
+enum Field {
+    Words(Vec<Value>),
+    /// A string that is known only at run time, and so is copied.
+    Text {
+        pointer: Value,
+        length: Value,
+    },
+}
+
+struct Strings<'a> {
+    module: &'a Module,
+    all: &'a mut Vec<PrintfString>,
+    ids: FxHashMap<(Vec<u8>, Vec<u32>), u32>,
+}
+
 pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     let function = &mut job.function;
     let flow = Flow::new(function);
-    let mut literals: FxHashMap<Value, Vec<Vec<Literal>>> = FxHashMap::default();
+    let mut formats = FxHashMap::default();
     for (call, inst) in function.instructions().filter(|(_, inst)| inst.op == Op::Printf) {
-        let possible = |pointer| possible_literals(&shared.module, function, &flow, pointer);
-        let formats = possible(inst.args[0]);
-        ensure!(!formats.is_empty(), Unsupported, "a printf format that is not a string literal");
-        let conversions = formats[0].text(&shared.module).map(conversions).unwrap_or_default();
-        let is_string = |index: usize, lanes: &[Value]| {
-            conversions.get(index) == Some(&b's') && function[lanes[0]].ty == Type::I64
-        };
-        let of_argument = |(index, lanes): (usize, &[Value])| {
-            if is_string(index, lanes) { possible(lanes[0]) } else { Vec::new() }
-        };
-        literals.insert(
-            call,
-            [formats]
-                .into_iter()
-                .chain(arguments(function, &inst.args).into_iter().enumerate().map(of_argument))
-                .collect(),
-        );
+        let possible = possible_formats(&shared.module, function, &flow, inst.args[0]);
+        ensure!(!possible.is_empty(), Unsupported, "a printf format that is not a string literal");
+        formats.insert(call, possible);
     }
-    if literals.is_empty() {
+    if formats.is_empty() {
         return Ok(());
     }
-    let mut ids: FxHashMap<(Vec<u8>, Vec<u32>), u32> = shared
-        .printf_strings
-        .iter()
-        .map(|known| ((known.text.clone(), known.argument_bytes.clone()), known.id))
-        .collect();
-    let mut id_of = |b: &Builder, pointer: Value, literals: &[Literal], argument_bytes: &[u32]| {
-        let choose = |others: Option<Value>, literal: &Literal| {
-            let text = literal.text(&shared.module).unwrap_or_default().to_vec();
-            let id =
-                *ids.entry((text, argument_bytes.to_vec())).or_insert_with_key(|(text, argument_bytes)| {
-                    let id = shared.printf_strings.len() as u32;
-                    shared.printf_strings.push(PrintfString {
-                        id,
-                        text: text.clone(),
-                        argument_bytes: argument_bytes.clone(),
-                    });
-                    id
-                });
-            let is_it = || b.eq(pointer, b.offset_bytes(b.global(literal.global), literal.offset));
-            Some(others.map_or(b.word(id.into()), |others| b.select(is_it(), b.word(id.into()), others)))
-        };
-        literals.iter().fold(None, choose)
-    };
+    let known = shared.printf_strings.iter().map(|it| ((it.text.clone(), it.argument_bytes.clone()), it.id));
+    let ids = known.collect();
+    let mut strings = Strings { module: &shared.module, all: &mut shared.printf_strings, ids };
     function.rewrite(&function.graph(), |b, _, call, inst| {
-        let Some(literals) = literals.get(&call) else { return Ok(None) };
-        let (mut words, mut sizes) = (Vec::new(), Vec::new());
+        let Some(formats) = formats.get(&call) else { return Ok(None) };
         let arguments = arguments(&b.function(), &inst.args);
-        for (lanes, strings) in arguments.into_iter().zip(&literals[1..]) {
-            let argument = id_of(b, lanes[0], strings, &[]).map_or_else(|| pack(b, lanes), |id| vec![id]);
-            sizes.push(4 * argument.len() as u32);
-            words.extend(argument);
+        let is_fixed = Literal::at(&b.function(), inst.args[0]).is_some();
+        let mut result = b.word(u64::MAX);
+        for &format in formats {
+            let address = b.offset_bytes(b.global(format.global), format.offset);
+            let is_it = if is_fixed { b.boolean(true) } else { b.eq(inst.args[0], address) };
+            let print =
+                |is_it| vec![if is_it { append(b, &strings.record(b, format, &arguments)) } else { result }];
+            result = b.branch(is_it, print)[0];
         }
-        let record: Vec<Value> =
-            id_of(b, inst.args[0], &literals[0], &sizes).into_iter().chain(words).collect();
-        Ok(Some(append(b, &record)))
+        Ok(Some(result))
     })
+}
+
+impl Strings<'_> {
+    fn id(&mut self, text: &[u8], argument_bytes: Vec<u32>) -> u64 {
+        let id =
+            self.ids.entry((text.into(), argument_bytes)).or_insert_with_key(|(text, argument_bytes)| {
+                let id = self.all.len() as u32;
+                self.all.push(PrintfString {
+                    id,
+                    text: text.clone(),
+                    argument_bytes: argument_bytes.clone(),
+                });
+                id
+            });
+        (*id).into()
+    }
+
+    fn record(&mut self, b: &Builder, format: Literal, arguments: &[&[Value]]) -> Vec<Field> {
+        let module = self.module;
+        let format = format.text(module).unwrap_or_default();
+        let conversions = conversions(format);
+        let mut fields = Vec::new();
+        for (index, &lanes) in arguments.iter().enumerate() {
+            let string = conversions.get(index).filter(|it| it.0 == b's' && b.ty(lanes[0]) == Type::I64);
+            let literal = Literal::at(&b.function(), lanes[0]).and_then(|literal| literal.text(module));
+            fields.push(match (string, literal) {
+                (None, _) => Field::Words(pack(b, lanes)),
+                (Some(_), Some(text)) => Field::Words(vec![b.word(self.id(text, Vec::new()))]),
+                (Some(&(_, precision)), None) => measure(b, lanes[0], precision),
+            });
+        }
+        let size = |field: &Field| {
+            if let Field::Words(words) = field { 4 * words.len() as u32 } else { PRINTF_INLINE_TEXT }
+        };
+        let id = self.id(format, fields.iter().map(size).collect());
+        fields.insert(0, Field::Words(vec![b.word(id)]));
+        fields
+    }
+}
+
+fn byte_at(b: &Builder, pointer: Value, index: Value) -> Value {
+    load_lanes(b, b.offset(pointer, index, 1), Space::Generic, 1, false, Type::I8, 1)[0]
+}
+
+/// With a precision the string need have no end. NULL counts as empty.
+fn measure(b: &Builder, pointer: Value, precision: Option<u64>) -> Field {
+    let most = b.select(b.eq(pointer, 0), b.word(0), precision.unwrap_or(u64::MAX).min(4 * BUFFER_WORDS));
+    let goes_on = |length| {
+        b.branch(b.below(length, most), |may| {
+            vec![if may { b.ne(byte_at(b, pointer, length), 0) } else { b.boolean(false) }]
+        })[0]
+    };
+    let length = b.repeat(&[b.word(0)], |state| goes_on(state[0]), |state| vec![b.add(state[0], 1)])[0];
+    Field::Text { pointer, length }
 }
 
 /// The lanes of each argument after the format.
@@ -101,29 +145,44 @@ fn arguments<'a>(function: &Function, operands: &'a [Value]) -> Vec<&'a [Value]>
     arguments
 }
 
-/// Where the pointer comes from memory, any string of the program may be meant.
-fn possible_literals(module: &Module, function: &Function, flow: &Flow, pointer: Value) -> Vec<Literal> {
-    let literal = |source| {
-        let (base, offset) = function.base_and_offset(source);
-        if let Op::Global(global) = function[base].op { Some(Literal { global, offset }) } else { None }
-    };
-    let sources =
-        flow.sources(function, pointer).into_iter().filter(|&source| function.constant(source).is_none());
-    let every =
-        || (0..module.globals.count() as GlobalId).map(|global| Literal { global, offset: 0 }).collect();
-    let mut literals = sources.map(literal).collect::<Option<Vec<_>>>().unwrap_or_else(every);
+/// A pointer that is computed or loaded may lead to any string that starts in a constant, or that one points to.
+fn possible_formats(module: &Module, function: &Function, flow: &Flow, pointer: Value) -> Vec<Literal> {
+    let globals =
+        || (0..module.globals.count() as GlobalId).filter_map(|id| Some((id, module.globals.get(id).ok()?)));
+    let mut literals = Vec::new();
+    for source in flow.sources(function, pointer).into_iter().filter(|&it| function.constant(it).is_none()) {
+        if let Some(literal) = Literal::at(function, source) {
+            literals.push(literal);
+        } else if let Op::Global(global) = function[function.root(source)].op {
+            let bytes = module.globals.get(global).map_or(&[][..], |global| &global.bytes);
+            let starts = (0..bytes.len()).filter(|&at| bytes[at] != 0 && (at == 0 || bytes[at - 1] == 0));
+            literals.extend(starts.map(|at| Literal { global, offset: at as u64 }));
+        } else {
+            literals.extend(globals().map(|(global, _)| Literal { global, offset: 0 }));
+            let pointers = globals().flat_map(|(_, global)| &global.pointers);
+            literals
+                .extend(pointers.map(|pointer| Literal { global: pointer.target, offset: pointer.offset }));
+        }
+    }
+    literals.sort_unstable();
+    literals.dedup();
     literals.retain(|literal| literal.text(module).is_some());
     literals
 }
 
-/// The letter of each conversion that takes an argument.
-fn conversions(format: &[u8]) -> Vec<u8> {
-    let (mut letters, mut bytes) = (Vec::new(), format.iter().copied());
-    while bytes.any(|byte| byte == b'%') {
-        letters
-            .extend(bytes.find(|byte| b"%diouxXfFeEgGaAcsp".contains(byte)).filter(|&letter| letter != b'%'));
+/// The letter and the precision of each conversion that takes an argument.
+fn conversions(mut format: &[u8]) -> Vec<(u8, Option<u64>)> {
+    let mut found = Vec::new();
+    while let Some(start) = format.iter().position(|&byte| byte == b'%')
+        && let rest = &format[start + 1..]
+        && let Some(end) = rest.iter().position(|byte| b"%diouxXfFeEgGaAcsp".contains(byte))
+    {
+        let modifiers = String::from_utf8_lossy(&rest[..end]);
+        let precision = modifiers.split_once('.').and_then(|(_, digits)| digits.parse().ok());
+        found.extend((rest[end] != b'%').then_some((rest[end], precision)));
+        format = &rest[end + 1..];
     }
-    letters
+    found
 }
 
 fn pack(b: &Builder, lanes: &[Value]) -> Vec<Value> {
@@ -138,10 +197,34 @@ fn pack(b: &Builder, lanes: &[Value]) -> Vec<Value> {
 }
 
 /// Gives printf's result.
-fn append(b: &Builder, record: &[Value]) -> Value {
-    let (buffer, length) = (b.input(Input::PrintfAddress, Type::I64), record.len() as u64);
-    let used = b.emit(Op::Atomic(Spv::AtomicIAdd, Space::Global), Type::I32, &[buffer, b.word(length)]);
-    let fits = b.below(used, u64::from(PRINTF_BUFFER_BYTES / 4).saturating_sub(length));
-    b.when(fits, || store_lanes(b, b.offset(buffer, b.add(used, 1), 4), Space::Global, 4, false, record));
+fn append(b: &Builder, record: &[Field]) -> Value {
+    let words_of = |field: &Field| match field {
+        Field::Words(words) => b.word(words.len() as u64),
+        Field::Text { length, .. } => b.shr(b.add(*length, 4 + 3), 2),
+    };
+    let total = record.iter().fold(b.word(0), |sum, field| b.add(sum, words_of(field)));
+    let buffer = b.input(Input::PrintfAddress, Type::I64);
+    let used = b.emit(Op::Atomic(Spv::AtomicIAdd, Space::Global), Type::I32, &[buffer, total]);
+    let fits = b.and(b.below(used, BUFFER_WORDS), b.below(b.add(used, total), BUFFER_WORDS));
+    b.when(fits, || {
+        let mut place = b.offset(buffer, b.add(used, 1), 4);
+        for field in record {
+            write(b, place, field);
+            place = b.offset(place, words_of(field), 4);
+        }
+    });
     b.select(fits, b.word(0), u64::MAX)
+}
+
+fn write(b: &Builder, place: Value, field: &Field) {
+    match *field {
+        Field::Words(ref words) => store_lanes(b, place, Space::Global, 4, false, words),
+        Field::Text { pointer, length } => {
+            store_lanes(b, place, Space::Global, 4, false, &[length]);
+            b.count(b.word(0), length, 1, |index| {
+                let to = b.offset(place, b.add(index, 4), 1);
+                store_lanes(b, to, Space::Global, 1, false, &[byte_at(b, pointer, index)]);
+            });
+        }
+    }
 }

@@ -22,9 +22,7 @@ impl Parameter {
     /// The kind of a parameter that is neither an image nor a sampler.
     pub fn kind(&self) -> Result<ArgumentKind> {
         let value = |shape: &Shape| {
-            let limit = limits::ARGUMENT_BYTES;
-            ensure!(shape.size <= limit, Limit, "a kernel argument of more than {limit} bytes");
-            Ok(ArgumentKind::Value { bytes: shape.size as u32 })
+            check_argument_bytes(shape.size).map(|()| ArgumentKind::Value { bytes: shape.size as u32 })
         };
         match (&self.by_value, &self.shape.kind) {
             (Some((shape, _)), _) => value(shape),
@@ -42,6 +40,12 @@ impl Parameter {
     }
 }
 
+fn check_argument_bytes(bytes: u64) -> Result<()> {
+    let limit = limits::ARGUMENT_BYTES;
+    ensure!(bytes <= limit, Limit, "by-value arguments of {bytes} bytes, where {limit} are allowed");
+    Ok(())
+}
+
 pub fn entry_function(
     kernel: FunctionId,
     parameters: &[Parameter],
@@ -49,6 +53,9 @@ pub fn entry_function(
 ) -> Result<Function> {
     let mut function = Function::default();
     let b = Builder::new(&mut function, ENTRY);
+    let by_value =
+        |argument: &Argument| if let ArgumentKind::Value { bytes } = argument.kind { bytes } else { 0 };
+    check_argument_bytes(arguments.iter().map(by_value).map(u64::from).sum())?;
     let mut values = Vec::new();
     for ((index, parameter), argument) in (0..).zip(parameters).zip(arguments) {
         match argument.kind {

@@ -1,7 +1,6 @@
 //! Finds the loops of any control-flow graph. A loop with several entries gets one: a dispatcher, which
 //! every edge to those entries goes through.
 
-use crate::error::ensure;
 use crate::ir::Function;
 use crate::{Result, limits};
 
@@ -48,12 +47,7 @@ impl Nest {
         while let Some((parent, nodes)) = waiting.pop() {
             for cycle in nest.cycles(parent, &nodes) {
                 let (id, depth) = (nest.loops.len(), nest.loops[parent].depth + 1);
-                ensure!(
-                    depth <= limits::LOOP_NESTING,
-                    Limit,
-                    "loops nested more than {} deep",
-                    limits::LOOP_NESTING
-                );
+                limits::check_loop_nesting(depth)?;
                 cycle.iter().for_each(|&node| nest.loop_of[node] = id);
                 let header = nest.single_entry(id, &cycle);
                 nest.loops.push(Loop { header, parent, depth });

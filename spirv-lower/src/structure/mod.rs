@@ -18,7 +18,7 @@ use crate::ir::{BlockId, ExitKind, Function, Graph};
 use loops::{LoopId, Nest, Node};
 
 /// Deeper than this, blocks are guarded one after another, which bounds the nesting and this module's recursion.
-const NESTING: u32 = 48;
+const NESTING: u32 = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
@@ -77,6 +77,12 @@ struct Structurer<'f> {
     last_test: usize,
     needless: Vec<usize>,
     steps: Vec<Step>,
+}
+
+/// How many loops are around each block.
+pub fn loop_depths(function: &Function) -> Result<Vec<u32>> {
+    let nest = Nest::new(function)?;
+    Ok(nest.loop_of[..function.blocks.len()].iter().map(|&id| nest.loops[id].depth).collect())
 }
 
 pub fn structure(function: &Function) -> Result<Vec<Step>> {

@@ -85,15 +85,15 @@ impl Stream {
     }
 
     /// Lets the work in flight end, for as long as an exiting process can be asked to wait.
-    pub fn drain(&self, limit: Duration) {
-        let Some(mut state) = self.state.try_lock_for(limit) else { return };
+    pub fn drain(&self, deadline: Instant) {
+        let Some(mut state) = self.state.try_lock_until(deadline) else { return };
         self.submit(&mut state);
         let (signal, is_empty) = (state.newest_signal, state.in_flight.is_empty());
         drop(state);
+        let limit = deadline.saturating_duration_since(Instant::now());
         if !is_empty && self.queue.block(signal, limit).unwrap_or(false) {
             self.retire(Ok(signal));
         }
-        let deadline = Instant::now() + limit;
         while self.state.try_lock_until(deadline).is_some_and(|state| state.keeper_is_out)
             && Instant::now() < deadline
         {

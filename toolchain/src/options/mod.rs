@@ -75,12 +75,16 @@ impl Options {
             return Err(invalid(format!("the options are longer than {MAX_BYTES} bytes")));
         }
         let words = words::split(text).ok_or_else(|| invalid("a quote in the options is not closed"))?;
-        let mut words = words.into_iter().filter(|word| !word.is_empty());
+        let mut words = words.into_iter().peekable();
         let mut options = Self::default();
         let mut enable_link_options = false;
         while let Some(word) = words.next() {
             match (word.as_slice(), stage) {
-                ([b'-', letter @ (b'D' | b'U' | b'I'), joined @ ..], Stage::Compile) => {
+                (b"", _) => {}
+                // A program has pasted in an empty path, and the next word is an option of its own.
+                (b"-I", _) if words.peek().is_none_or(|next| next.starts_with(b"-")) => {}
+                // Programs give the linker the compiler's options too. These then have nothing to act on.
+                ([b'-', letter @ (b'D' | b'U' | b'I'), joined @ ..], _) => {
                     let value = if joined.is_empty() { words.next() } else { Some(joined.to_vec()) };
                     let value =
                         value.ok_or_else(|| invalid(format!("-{} needs a value", *letter as char)))?;
@@ -118,7 +122,7 @@ impl Options {
 
     fn add_value(&mut self, letter: u8, mut value: Vec<u8>) -> Result<(), Error> {
         if letter == b'I' {
-            self.include_dirs.push(OsString::from_vec(value).into());
+            self.include_dirs.extend((!value.is_empty()).then(|| OsString::from_vec(value).into()));
             return Ok(());
         }
         if !value.first().is_some_and(|&first| first.is_ascii_alphabetic() || b"_$".contains(&first)) {

@@ -37,6 +37,13 @@ fn paths_may_be_quoted_or_escaped() {
 }
 
 #[test]
+fn an_empty_path_takes_no_other_option() {
+    for text in [r#"-I "" -DV=7"#, r#"-I"" -DV=7"#, "-I '' -DV=7", "-I  -DV=7", r#"-DV=7 "" -I"#] {
+        assert_eq!(parse(text), parse("-DV=7"), "{text}");
+    }
+}
+
+#[test]
 fn any_white_space_separates() {
     assert_eq!(parse("\u{feff}\t-w\r\n  -D\tA=1\n-cl-std=CL3.0 \n"), parse("-w -DA=1 -cl-std=CL3.0"));
 }
@@ -62,7 +69,7 @@ fn a_refusal_names_its_cause() {
         ("-D -w", Stage::Compile, "macro name"),
         ("-I \"open", Stage::Compile, "quote"),
         ("-create-library", Stage::Compile, "-create-library"),
-        ("-DA", Stage::Link, "-DA"),
+        ("-D \"\" -DA", Stage::Compile, "macro name"),
         ("-enable-link-options", Stage::Link, "-create-library"),
         (&long, Stage::Compile, "longer than"),
     ] {

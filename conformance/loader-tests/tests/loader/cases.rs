@@ -17,19 +17,22 @@ macro_rules! cases {
 }
 
 cases! {
-    &[ADDRESSES, DESCRIPTORS, NATIVE, AUTO] => "atomics_64", "double_precision", "float_atomic_add", "goto_into_loop",
+    &[DEFAULT, QUIRKS, DESCRIPTORS, CLSPV] => "atomics_64", "double_precision", "float_atomic_add", "goto_into_loop",
         "last_element",
         "local_bytes", "nested_struct_swap", "packed_record", "pointer_table", "reduce_nested_branch",
         "struct_byte_offset";
     // clspv's front end rejects these.
-    &[NATIVE, AUTO] => "global_counter", "linked_list", "ping_pong_generic";
+    NATIVE => "global_counter", "linked_list", "ping_pong_generic";
     // The hashes of these are PoCL's.
-    &[ADDRESSES, DESCRIPTORS, NATIVE, AUTO] => "lane_by_index", "loop_after_loop", "lossy_round_trips",
+    &[DEFAULT, QUIRKS, DESCRIPTORS, CLSPV] => "lane_by_index", "loop_after_loop", "lossy_round_trips",
         "search_loops", "short_operands", "short_signs";
     // PoCL gets this one wrong. The hash is that of the same sums in numpy.
-    &[ADDRESSES, DESCRIPTORS, NATIVE, AUTO] => "unaligned_halves";
-    &[NATIVE, AUTO] => "inline_and_tables", "local_double_buffer", "local_mixed_atomics", "nested_exits",
+    &[DEFAULT, QUIRKS, DESCRIPTORS, CLSPV] => "unaligned_halves";
+    NATIVE => "inline_and_tables", "local_double_buffer", "local_mixed_atomics", "nested_exits",
         "product_overflow", "rounding_modes", "stored_local_pointers", "wide_division", "wide_integers", "wide_vectors";
+    // The hashes of these are NVIDIA's or PoCL's.
+    NATIVE => "constant_strings", "exact_rounding", "extern_inline", "local_struct_lanes", "sub_groups_20", "zero_sign";
+    EACH_COMPILER => "global_exchange", "lone_sub_group_barrier", "long_loop";
 }
 
 fn run(source: &str) -> Outcome {

@@ -3,13 +3,13 @@
 use crate::harness::prelude::*;
 
 tests! {
-    EACH_BINDING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts,
+    EACH_LOWERING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts,
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
         large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards,
         the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, two_gotos_enter_one_loop, chains_of_products_keep_their_value, structs_of_arrays_are_passed_by_value,
         arrays_in_structs_are_indexed_through_pointers, a_private_struct_holds_a_stack,
         a_struct_of_a_byte_and_an_array_passes_through_calls, a_computed_negative_zero_keeps_its_sign;
-    &[ADDRESSES, DESCRIPTORS, NATIVE] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size, sub_group_extensions_agree_with_the_lane_s_id;
+    &[DEFAULT, QUIRKS, DESCRIPTORS, CLSPV] => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size, sub_group_extensions_agree_with_the_lane_s_id;
 }
 
 const ITEMS: usize = 64;

@@ -3,7 +3,7 @@
 use crate::harness::prelude::*;
 
 tests! {
-    &[AUTO, NATIVE] => floats, doubles, halves, capabilities_match_the_features;
+    ONCE => floats, doubles, halves, capabilities_match_the_features;
 }
 
 const ITEMS: usize = 512;

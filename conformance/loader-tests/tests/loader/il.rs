@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::harness::prelude::*;
 
 tests! {
-    &[AUTO, NATIVE] => a_module_builds_and_is_given_back, specialisation_constants_change_each_build,
+    ONCE => a_module_builds_and_is_given_back, specialisation_constants_change_each_build,
         a_module_links_with_source, a_damaged_module_is_refused;
 }
 
@@ -41,7 +41,7 @@ fn module(annotations: &str, declarations: &str, code: &str) -> Vec<u8> {
     std::fs::read(folder.join("module.spv")).unwrap()
 }
 
-fn squaring() -> Vec<u8> {
+pub fn squaring() -> Vec<u8> {
     module("", "", "%value = OpIMul %uint %seven %seven")
 }
 

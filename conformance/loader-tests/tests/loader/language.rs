@@ -169,7 +169,7 @@ fn integer_dot_products() -> Outcome {
 }
 
 /// Older lavapipe ends a loop early without a word.
-fn long_loops_run_to_their_end() -> Outcome {
+pub fn long_loops_run_to_their_end() -> Outcome {
     let cl = Cl::open()?;
     let kernel = cl.kernel("kernel void k(global uint *out, uint n) { uint x = 0; for (uint i = 0; i < n; i++) x = x * 3 + i; *out = x; }")?;
     cl.expect_output(kernel.with(&[&Null, &300_000u32])?, &[advanced(0, 0..300_000)]);

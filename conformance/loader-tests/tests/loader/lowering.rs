@@ -3,8 +3,11 @@
 use crate::harness::prelude::*;
 
 tests! {
-    &[NATIVE] => float_atomics_lose_no_update, float_atomics_pass_over_nans, halves_share_a_word,
-        a_lock_protects_plain_data, sign_changes_keep_every_other_bit, chains_of_multiply_adds;
+    NATIVE => float_atomics_lose_no_update, float_atomics_pass_over_nans, halves_share_a_word,
+        a_lock_protects_plain_data, sign_changes_keep_every_other_bit, chains_of_multiply_adds,
+        zeros_keep_their_signs, printf_takes_any_string, sub_groups_are_in_every_language,
+        inline_functions_link_in_every_form;
+    ONCE => special_floats_are_read_from_each_clang;
 }
 
 const HALVES: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
@@ -123,5 +126,128 @@ fn chains_of_multiply_adds() -> Outcome {
     cl.queue.launch(kernel.with(&[&values])?, 1)?;
     let (_, last) = (0..8).fold((6u32, 10u32), |(x, y), _| (y, y.wrapping_mul(x).wrapping_add(y)));
     cl.expect(&values, &[last]);
+    Ok(())
+}
+
+fn zeros_keep_their_signs() -> Outcome {
+    let cl = Cl::open()?;
+    // `yes` is 1, `no` is 0, and `minus` is a negative zero.
+    let cases = [
+        ("no ? (T)1 : (T)-0.0f", true),
+        ("yes ? (T)-0.0f : (T)1", true),
+        ("no ? (T)-1 : (T)0", false),
+        ("yes ? (T)0 : (T)-1", false),
+        ("minus + (T)0", false),
+        ("(T)0 - -minus", false),
+        ("(T)0 - minus", false),
+        ("minus - (T)0", true),
+        ("(minus - (T)1) * (T)0", true),
+        ("fma(minus, (T)2, (T)0)", false),
+        ("mad(minus, (T)2, (T)0)", false),
+        ("pair[no] + minus", false),
+    ];
+    for (ty, bits, extension) in
+        [("float", "uint", None), ("double", "ulong", Some("fp64")), ("half", "ushort", Some("fp16"))]
+    {
+        let extension = extension.map(|name| format!("cl_khr_{name}"));
+        if !extension.as_ref().map_or(Ok(true), |name| cl.device.supports(name))? {
+            continue;
+        }
+        let pragma =
+            extension.map_or(String::new(), |name| format!("#pragma OPENCL EXTENSION {name} : enable\n"));
+        let stores: String =
+            cases.iter().map(|case| format!("*out++ = as_{bits}({}) != 0;", case.0)).collect();
+        let source = format!(
+            "{pragma} typedef {ty} T; kernel void k(global uint *out, int yes, int no, float zero) {{
+                T minus = zero, pair[2] = {{0, 1}}; {stores}
+                *out++ = (no ? as_{bits}((T)-1) : 0) != 0;
+            }}"
+        );
+        let expected: Vec<u32> = cases.iter().map(|case| case.1.into()).chain([0]).collect();
+        for options in ["", "-cl-opt-disable"] {
+            let kernel = cl.context.build(&source, options)?.kernel("k")?;
+            cl.expect_output(kernel.with(&[&Null, &1, &0, &-0.0f32])?, &expected);
+        }
+    }
+    Ok(())
+}
+
+fn printf_takes_any_string() -> Outcome {
+    let cl = Cl::open()?;
+    let source = r#"constant char *constant names[] = {"north", "east", "south" + 2};
+        constant char rows[][8] = {"one", "two", "three"}, formats[][8] = {"<%d>", "[%s]"};
+        kernel void k(global char *given, int n) {
+            char own[4] = {'a', 'b' + n, 'c', 'd'};
+            local char shared[2];
+            shared[0] = 'x' + n; shared[1] = 0;
+            printf("%s|%s|%6s|%-5s|%s|", names[n], names[n + 1], rows[n + 1], "offset" + 3 * n, n ? "yes" : "no");
+            printf("%s|%.4s|%s|%d|", given, own, shared, n);
+            printf(formats[n], names[n] + 1);
+            printf(n ? "%s" : "%ld", rows[0] + 3 * n);
+        }"#;
+    for options in ["-w", "-w -cl-opt-disable"] {
+        let (kernel, given) = (cl.context.build(source, options)?.kernel("k")?, cl.buffer(b"from afar\0")?);
+        let text = captured(|| cl.queue.launch(kernel.with(&[&given, &1])?, 1).and(cl.queue.finish()))?;
+        assert_eq!(text, "east|uth| three|set  |yes|from afar|accd|y|1|[ast]");
+    }
+    Ok(())
+}
+
+fn sub_groups_are_in_every_language() -> Outcome {
+    let cl = Cl::open()?;
+    cl.require("__opencl_c_subgroups")?;
+    let source = "kernel void k(global uint *out) {
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+        #if __OPENCL_C_VERSION__ >= 200
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_sub_group);
+        #endif
+        *out = sub_group_reduce_add(5) + sub_group_shuffle(get_num_sub_groups(), 0) + sub_group_ballot(1).x;
+    }";
+    for options in ["", "-cl-std=CL2.0", "-cl-std=CL3.0"] {
+        cl.expect_output(&cl.context.build(source, options)?.kernel("k")?, &[7]);
+    }
+    Ok(())
+}
+
+fn inline_functions_link_in_every_form() -> Outcome {
+    let cl = Cl::open()?;
+    let library = "extern inline uint one(void) { return 1; }
+        inline uint two(void) { return 2; } extern uint two(void);";
+    // Too long for the optimiser to inline.
+    let long = "x = x * x + (x >> 3);".repeat(200);
+    let main = format!(
+        "uint one(void), two(void); extern inline uint zero(uint x) {{ {long} return x; }}
+        kernel void k(global uint *out) {{ *out = one() + two() + zero(*out) + zero(*out >> 1); }}"
+    );
+    for options in ["", "-cl-opt-disable"] {
+        let [library, main] = [cl.context.program(library)?, cl.context.program(&main)?];
+        library.compile(options, &[]).and(main.compile(options, &[]))?;
+        // Programs pass the same options to the linker.
+        cl.expect_output(&cl.context.link(&[&library, &main], "-DUNUSED=1 -I . -U A")?.kernel("k")?, &[3]);
+    }
+    Ok(())
+}
+
+fn special_floats_are_read_from_each_clang() -> Outcome {
+    let cl = Cl::open()?;
+    let kernel = cl.kernel(
+        r#"constant float specials[] = {0.1f, 1e-40f, -0.0f, INFINITY, -INFINITY, NAN, M_PI_F, __builtin_nanf("0x123")};
+        kernel void k(global float *out, int count) {
+            for (int i = 0; i < count; i++) out[i] = specials[i];
+            out[count] = fmin(count, INFINITY) + fmin(0, M_E_F);
+        }"#,
+    )?;
+    let bits = [
+        0x3dcc_cccd,
+        0x116c2,
+        1 << 31,
+        0x7f80_0000,
+        0xff80_0000,
+        0x7fff_ffff,
+        0x4049_0fdb,
+        0x7fc0_0123,
+        0x4100_0000,
+    ];
+    cl.expect_output(kernel.with(&[&Null, &8])?, &bits);
     Ok(())
 }

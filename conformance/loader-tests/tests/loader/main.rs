@@ -16,10 +16,13 @@ mod il;
 mod images;
 mod indirect;
 mod language;
+mod limits;
+mod locks;
 mod lowering;
 mod model;
 mod out_of_order;
 mod platform;
+mod pointers;
 mod programs;
 mod ranges;
 mod several_devices;
@@ -43,6 +46,9 @@ fn main() -> std::process::ExitCode {
         images::TESTS,
         language::TESTS,
         lowering::TESTS,
+        pointers::TESTS,
+        locks::TESTS,
+        limits::TESTS,
         cases::TESTS,
         constructs::TESTS,
         vector_parts::TESTS,
@@ -63,6 +69,7 @@ fn main() -> std::process::ExitCode {
         survive::load::TESTS,
         survive::callbacks::TESTS,
         survive::process::TESTS,
+        survive::host_state::TESTS,
         survive::faults::TESTS,
         model::TESTS,
     ])

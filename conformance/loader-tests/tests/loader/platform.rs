@@ -1,14 +1,14 @@
 //! What the platform and its devices say about themselves.
 
 use crate::harness::prelude::*;
-use crate::harness::process::{is_repeat, repeat, set_env, verdict};
+use crate::harness::process::{is_repeat, printed, repeat, set_env, verdict};
 
 tests! {
     ONCE => names_itself_and_claims_no_conformance, answers_every_device_query, has_no_empty_dispatch_slot,
-        without_vulkan_has_no_devices, offers_the_chosen_device, timers_advance_together,
+        without_vulkan_has_no_devices, the_system_s_lavapipe_is_right_or_left_out, offers_the_chosen_device, timers_advance_together,
         contexts_and_queues_tell_their_properties;
     EACH_BINDING => limits_meet_the_specification, suggests_a_local_size_that_fits;
-    &[ADDRESSES, DESCRIPTORS, NATIVE] => advertises_the_optional_features;
+    &[DEFAULT, DESCRIPTORS, CLSPV] => advertises_the_optional_features;
     &[SMALL_DEVICE] => a_small_device_is_truthful;
 }
 
@@ -224,5 +224,29 @@ fn a_small_device_is_truthful() -> Outcome {
     {
         assert!(!device.supports(name)?, "{name} is advertised");
     }
+    Ok(())
+}
+
+/// Debian 12's ends long loops early.
+fn the_system_s_lavapipe_is_right_or_left_out() -> Outcome {
+    if is_repeat() {
+        if Device::first().is_ok() {
+            crate::language::long_loops_run_to_their_end()?;
+            eprintln!("it is right");
+        }
+        return Ok(());
+    }
+    let manifests =
+        std::fs::read_dir("/usr/share/vulkan/icd.d").into_iter().flatten().map(|file| file.unwrap().path());
+    let Some(manifest) = manifests.into_iter().find(|path| path.to_string_lossy().contains("lvp_icd")) else {
+        return Err(Skipped("the system has no lavapipe".into()));
+    };
+    let mut command = repeat();
+    command
+        .env("VK_DRIVER_FILES", manifest)
+        .env_remove("VK_LOADER_DRIVERS_DISABLE")
+        .env("VULCL_LOG", "error");
+    let log = printed(&command.output().unwrap());
+    assert!(log.contains("it is right") || log.contains("ends long loops early"), "{log}");
     Ok(())
 }

@@ -4,7 +4,7 @@ use crate::harness::prelude::*;
 use crate::harness::process::{is_repeat, repeat, verdict};
 
 tests! {
-    &[ADDRESSES, NATIVE, AUTO] => source_comes_in_pieces, options_are_read_as_people_write_them, source_is_read_as_people_save_it,
+    EACH_COMPILER => source_comes_in_pieces, options_are_read_as_people_write_them, source_is_read_as_people_save_it,
         an_error_reaches_the_log_with_its_line, an_edited_header_is_seen, a_program_is_built_again_with_other_options,
         a_binary_loads_without_a_compiler, a_damaged_binary_is_refused, objects_and_libraries_link,
         an_undefined_function_fails_the_link, a_build_calls_back, kernels_tell_their_arguments_and_attributes;

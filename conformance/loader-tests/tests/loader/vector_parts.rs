@@ -3,8 +3,8 @@
 use crate::harness::prelude::*;
 
 tests! {
-    EACH_BINDING => of_shorts, of_ints, of_floats;
-    &[ADDRESSES, DESCRIPTORS, NATIVE] => of_longs, of_doubles;
+    EACH_LOWERING => of_shorts, of_ints, of_floats;
+    &[DEFAULT, QUIRKS, DESCRIPTORS, CLSPV] => of_longs, of_doubles;
 }
 
 fn of_shorts() -> Outcome {

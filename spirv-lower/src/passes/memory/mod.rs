@@ -53,8 +53,7 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
         let arrays = function.arrays.iter().filter(|array| array.space == space);
         arrays.map(|array| u64::from(array.fixed_length) * array.element_bytes()).sum::<u64>()
     };
-    let limit = limits::PRIVATE_BYTES;
-    ensure!(total(Space::Private) <= limit, Limit, "more than {} KiB of private memory", limit >> 10);
+    limits::check_private_bytes(total(Space::Private))?;
     job.private_bytes = total(Space::Private) as u32;
     job.local_bytes = total(Space::Local).try_into().unwrap_or(u32::MAX);
     Ok(())

@@ -5,6 +5,7 @@
 
 mod calls;
 mod cursor;
+mod floats;
 mod function;
 mod instructions;
 mod intrinsics;

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Text;
 use super::cursor::{Cursor, Token, unescape};
 use super::types::flags;
+use super::{Text, floats};
 use crate::error::{bail, ensure, error};
 use crate::ir::{Builder, Op, Replacements, Spv, Type, Value};
 use crate::read::integers::Integers;
@@ -44,7 +44,8 @@ pub struct Scope<'a, 't> {
 }
 
 pub fn starts_value(word: &str) -> bool {
-    word.starts_with(|first: char| first.is_ascii_digit() || first == '-')
+    word.starts_with(|first: char| first.is_ascii_digit() || first == '-' || first == '+')
+        || word.starts_with("f0x")
         || matches!(word, "true" | "false" | "null" | "undef" | "poison" | "zeroinitializer" | "splat" | "c")
         || is_expression(word)
 }
@@ -173,15 +174,14 @@ impl<'a, 't> Scope<'a, 't> {
                 cursor.expect(b')').map(|()| values)
             }
             Token::Word(word) => {
-                self.number(shape, word).ok_or_else(|| error!(Unsupported, "the constant `{word}`"))
+                self.number(shape, word, cursor).ok_or_else(|| error!(Unsupported, "the constant `{word}`"))
             }
             other => bail!(Malformed, "expected a value, not {other:?}"),
         }
     }
 
-    fn number(&self, shape: &Shape, word: &str) -> Option<Vec<Value>> {
+    fn number(&self, shape: &Shape, word: &str, cursor: &mut Cursor) -> Option<Vec<Value>> {
         let b = &self.b;
-        let hex = |prefix| u64::from_str_radix(word.strip_prefix(prefix)?, 16).ok();
         match shape.kind {
             Kind::Int(_) => {
                 let (number, integers) = (word.parse::<i128>().ok()?, self.integers(shape));
@@ -189,15 +189,7 @@ impl<'a, 't> Scope<'a, 't> {
                     |index: usize| b.constant(shape.lane_type(), (number >> (64 * index).min(127)) as u64);
                 Some(integers.cut((0..integers.limbs()).map(limb).collect()))
             }
-            Kind::Float(ty) => Some(vec![match (hex("0xH").or(hex("f0x")), hex("0x")) {
-                (Some(bits), _) => b.constant(ty, bits),
-                // A float is spelled as the double of the same value. A cast need not keep a NaN's payload.
-                (_, Some(bits)) if ty == Type::F32 && f64::from_bits(bits).is_nan() => {
-                    b.constant(ty, (bits >> 63 << 31) | (bits >> 29 & 0x7fff_ffff))
-                }
-                (_, Some(bits)) => b.float(ty, f64::from_bits(bits)),
-                _ => b.float(ty, word.parse().ok()?),
-            }]),
+            Kind::Float(ty) => Some(vec![b.constant(ty, floats::bits(ty, word, cursor)?)]),
             _ => None,
         }
     }

@@ -6,32 +6,32 @@ pub struct Config {
 }
 
 const BY_DESCRIPTOR: (&str, &str) = ("VULCL_BINDING", "descriptors");
-const STAGED: (&str, &str) = ("VULCL_STAGING", "1");
-const BY_CLSPV: (&str, &str) = ("VULCL_COMPILER", "clspv");
+const WITH_STAGING: (&str, &str) = ("VULCL_STAGING", "1");
 
-pub const ADDRESSES: Config = Config { name: "addresses", settings: &[BY_CLSPV] };
+pub const DEFAULT: Config = Config { name: "default", settings: &[] };
 /// Validation follows a shader's accesses only through descriptors.
-pub const DESCRIPTORS: Config = Config { name: "descriptors", settings: &[BY_CLSPV, BY_DESCRIPTOR] };
-pub const STAGED_ADDRESSES: Config = Config { name: "staged-addresses", settings: &[BY_CLSPV, STAGED] };
+pub const DESCRIPTORS: Config = Config { name: "descriptors", settings: &[BY_DESCRIPTOR] };
+pub const STAGED: Config = Config { name: "staged", settings: &[WITH_STAGING] };
 pub const STAGED_DESCRIPTORS: Config =
-    Config { name: "staged-descriptors", settings: &[BY_CLSPV, STAGED, BY_DESCRIPTOR] };
+    Config { name: "staged-descriptors", settings: &[WITH_STAGING, BY_DESCRIPTOR] };
 pub const SMALL_DEVICE: Config =
-    Config { name: "small-device", settings: &[BY_CLSPV, ("VULCL_MASK", "small-device,group-count")] };
-pub const NATIVE: Config = Config { name: "native", settings: &[("VULCL_COMPILER", "native")] };
-/// The defaults.
-pub const AUTO: Config = Config { name: "auto", settings: &[("VULCL_COMPILER", "auto")] };
-pub const STAGED_AUTO: Config =
-    Config { name: "staged-auto", settings: &[("VULCL_COMPILER", "auto"), STAGED] };
+    Config { name: "small-device", settings: &[("VULCL_MASK", "small-device,group-count")] };
+/// Every driver's workarounds.
+pub const QUIRKS: Config = Config { name: "quirks", settings: &[("VULCL_MASK", "quirks")] };
+pub const CLSPV: Config = Config { name: "clspv", settings: &[("VULCL_COMPILER", "clspv")] };
 
-pub const EVERYWHERE: &[Config] =
-    &[ADDRESSES, DESCRIPTORS, STAGED_ADDRESSES, STAGED_DESCRIPTORS, SMALL_DEVICE, NATIVE];
+pub const EVERYWHERE: &[Config] = &[DEFAULT, DESCRIPTORS, STAGED, STAGED_DESCRIPTORS, SMALL_DEVICE, CLSPV];
 /// For what depends on how kernels are compiled and bound.
-pub const EACH_BINDING: &[Config] = &[ADDRESSES, DESCRIPTORS, SMALL_DEVICE, NATIVE];
+pub const EACH_BINDING: &[Config] = &[DEFAULT, DESCRIPTORS, SMALL_DEVICE, CLSPV];
+/// For what depends on how code is lowered.
+pub const EACH_LOWERING: &[Config] = &[DEFAULT, QUIRKS, DESCRIPTORS, SMALL_DEVICE, CLSPV];
 /// For what depends on how data moves.
-pub const EACH_MEMORY: &[Config] = &[ADDRESSES, STAGED_ADDRESSES, STAGED_DESCRIPTORS, SMALL_DEVICE];
+pub const EACH_MEMORY: &[Config] = &[DEFAULT, STAGED, STAGED_DESCRIPTORS, SMALL_DEVICE];
 /// For what needs device addresses, such as SVM.
-pub const BY_ADDRESS: &[Config] = &[AUTO, STAGED_AUTO, NATIVE];
-pub const EACH_COMPILER: &[Config] = &[ADDRESSES, NATIVE];
+pub const BY_ADDRESS: &[Config] = &[DEFAULT, STAGED];
+pub const EACH_COMPILER: &[Config] = &[DEFAULT, CLSPV];
+/// For what clspv lacks or gets wrong.
+pub const NATIVE: &[Config] = &[DEFAULT, QUIRKS];
 /// Two that differ in both binding and memory, for costly tests.
-pub const OPPOSITES: &[Config] = &[ADDRESSES, STAGED_DESCRIPTORS];
-pub const ONCE: &[Config] = &[ADDRESSES];
+pub const OPPOSITES: &[Config] = &[DEFAULT, STAGED_DESCRIPTORS];
+pub const ONCE: &[Config] = &[DEFAULT];

@@ -233,3 +233,20 @@ impl<T: Send + 'static> Signals<T> {
         assert!(self.receiver.try_recv().is_err(), "a callback came too early or too often");
     }
 }
+
+/// A program that runs `script` in a shell.
+pub fn tool(script: &str) -> PathBuf {
+    let path = folder_with(&[("tool", &format!("#!/bin/sh\n{script}\n"))]).join("tool");
+    std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    path
+}
+
+/// Fails unless `holds` comes true in time.
+#[track_caller]
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let start = std::time::Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < PATIENCE, "it never happened that {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}

@@ -40,7 +40,7 @@ fn this_program() -> Command {
 
 pub fn command(test: &Test, config: &Config, scratch: &Path) -> Command {
     let mut command = this_program();
-    for setting in ["VULCL_BINDING", "VULCL_STAGING", "VULCL_MASK"] {
+    for setting in ["VULCL_COMPILER", "VULCL_BINDING", "VULCL_STAGING", "VULCL_MASK"] {
         command.env_remove(setting);
     }
     command.env(CHOSEN_TEST, test.path).env("TMPDIR", scratch).envs(config.settings.iter().copied());
@@ -97,6 +97,12 @@ pub fn repeat() -> Command {
     let mut command = this_program();
     command.env(REPEATED, "1");
     command
+}
+
+/// Fails unless the repeat passes.
+#[track_caller]
+pub fn pass(repeat: &mut Command) {
+    assert!(verdict(&repeat.output().unwrap()).unwrap().is_ok(), "the repeat was skipped");
 }
 
 pub fn is_repeat() -> bool {

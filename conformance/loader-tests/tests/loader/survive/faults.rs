@@ -10,7 +10,7 @@ use crate::images::flat;
 use crate::vulkan_calls::CallLog;
 
 tests! {
-    &[STAGED_ADDRESSES, SMALL_DEVICE] => out_of_memory_at_each_call;
+    &[STAGED, SMALL_DEVICE] => out_of_memory_at_each_call;
     OPPOSITES => device_loss_at_each_call;
 }
 

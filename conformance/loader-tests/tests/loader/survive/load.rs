@@ -3,7 +3,7 @@
 use crate::harness::prelude::*;
 
 tests! {
-    &[ADDRESSES, STAGED_DESCRIPTORS, SMALL_DEVICE] => fifty_thousand_launches_with_no_finish;
+    &[DEFAULT, STAGED_DESCRIPTORS, SMALL_DEVICE] => fifty_thousand_launches_with_no_finish;
     OPPOSITES => twenty_thousand_live_buffers, sixteen_threads_on_one_queue, sixteen_threads_on_their_own_queues;
     ONCE => a_hundred_thousand_chained_events, a_hundred_thousand_chained_failures, threads_open_contexts_and_build_at_once;
 }

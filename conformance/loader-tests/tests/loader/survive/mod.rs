@@ -2,5 +2,6 @@
 
 pub mod callbacks;
 pub mod faults;
+pub mod host_state;
 pub mod load;
 pub mod process;

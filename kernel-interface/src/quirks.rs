@@ -1,0 +1,43 @@
+//! The faults of Vulkan drivers' compilers that ours work round. Each workaround runs only where its fault is.
+
+macro_rules! quirks {
+    ($($(#[doc = $fault:literal])+ $field:ident,)+) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        pub struct Quirks {
+            $($(#[doc = $fault])+ pub $field: bool,)+
+        }
+
+        impl Quirks {
+            pub const NAMES: &[&str] = &[$(stringify!($field),)+];
+
+            /// These quirks, and those that are `wanted` by name.
+            pub fn with(self, wanted: impl Fn(&str) -> bool) -> Self {
+                Self { $($field: self.$field || wanted(stringify!($field)),)+ }
+            }
+        }
+    };
+}
+
+quirks! {
+    /// NVIDIA 580: of two 64-bit divisions by one divisor, both may give the first one's result.
+    merges_wide_divisions,
+    /// NVIDIA 580: 8- and 16-bit integers lose or gain signs in bit counts, divisions and conversions.
+    miscompiles_short_integers,
+    /// NVIDIA 580: a shader that has device addresses gives wrong values if it declares `VariablePointers`.
+    miscompiles_variable_pointers,
+    /// Mesa 25.0: a choice between the bits of 1.0 or -1.0 and a zero may give the other zero, and lavapipe takes
+    /// `x + 0.0` for `x`.
+    confuses_signed_zeros,
+    /// lavapipe 25.0: a sub-group barrier waits as a work-group's does, and work after it is dropped unless every
+    /// sub-group meets as many.
+    widens_sub_group_barriers,
+    /// lavapipe: loops or branches nested over 80 deep overrun its stacks.
+    limits_nesting,
+    /// lavapipe 25.0: `Trunc` and `RoundEven` of a double are wrong.
+    misrounds_doubles,
+}
+
+impl Quirks {
+    /// The depth of loops, and of branches, that is safe under `limits_nesting`. The driver adds a few levels itself.
+    pub const SAFE_NESTING: u32 = 72;
+}
