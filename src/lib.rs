@@ -1,5 +1,5 @@
-//! vulcl, an OpenCL 3.0 driver on Vulkan. Calls go one way: `api` → `objects` → `schedule` → `vulkan`.
-//! `docs/architecture.md` follows a build and a launch through them.
+//! vulcl, an OpenCL 3.0 driver on Vulkan. Calls go one way: `ffi` → `api` → `objects` → `schedule` → `vulkan`.
+//! `docs/architecture.md` follows a build and a launch through them. The other modules serve every layer.
 
 #[macro_use]
 mod error;
@@ -7,8 +7,11 @@ mod error;
 mod api;
 mod ffi;
 mod float_mode;
+mod geometry;
+mod host_place;
 mod objects;
 mod process;
 mod schedule;
 mod trace;
 mod vulkan;
+mod workers;

@@ -3,13 +3,13 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 const FOLDERS: [&str; 8] = [
-    "../clang-bridge/src",
-    "../clspv-bridge/src",
-    "../device-library/cl",
-    "../device-library/src",
-    "../kernel-interface/src",
-    "../program-builder/src",
-    "../spirv-lower/src",
+    "../clang/src",
+    "../../clspv-bridge/src",
+    "../builtins/cl",
+    "../builtins/src",
+    "../interface/src",
+    "../builder/src",
+    "../lower/src",
     "../toolchain/src",
 ];
 

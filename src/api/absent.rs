@@ -1,7 +1,8 @@
 //! The answers that the specification sets for optional features that vulcl does not advertise.
 
+use super::{Handle, In};
 use crate::error::Result;
-use crate::ffi::{Handle, In, Kind};
+use crate::objects::Kind;
 use crate::objects::{Device, Memory};
 
 pub fn on<T: Kind>(object: Handle<T>) -> Result<()> {

@@ -2,11 +2,10 @@
 
 use opencl_sys::*;
 
-use super::{Raw, memory_flags, property_pairs, required};
+use super::{Handle, Host, In, Raw, memory_flags, property_pairs, required};
 use crate::error::Result;
-use crate::ffi::{Handle, Host, In};
+use crate::geometry::Pitched;
 use crate::objects::{Context, Memory, Origin};
-use crate::schedule::Pitched;
 
 const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: u64 = 0x5000;
 
@@ -29,8 +28,9 @@ fn make(context: Handle<Context>, properties: &[u64], flags: u64, size: u64, hos
     let is_addressed = wants_address(context, properties)?;
     memory_flags::check(flags)?;
     check_size(size, context.max_buffer_bytes())?;
+    // SAFETY: this is the box that the call describes.
     let initial = memory_flags::takes_host_pointer(flags, host)?
-        .then(|| host.place(Pitched::packed(0, [size, 1, 1])))
+        .then(|| unsafe { host.place(Pitched::packed(0, [size, 1, 1]), [size, 1, 1]) })
         .transpose()?;
     let flags = if flags == 0 { CL_MEM_READ_WRITE } else { flags };
     let used = initial.filter(|_| flags & CL_MEM_USE_HOST_PTR != 0);

@@ -4,11 +4,10 @@ use opencl_sys::*;
 
 use super::buffer::check_range;
 use super::enqueue::{Enqueue, Sink};
-use super::{Raw, memory, memory_flags, required};
+use super::{Handle, Host, In, Raw, Synchronization, memory, memory_flags, required};
 use crate::error::Result;
-use crate::ffi::{Handle, Host, In, Synchronization};
+use crate::geometry::Pitched;
 use crate::objects::{Memory, Part, Queue, transfer};
-use crate::schedule::Pitched;
 
 pub(super) fn range<'a>(
     enqueue: &Enqueue,
@@ -32,7 +31,8 @@ pub(super) fn fill_pattern(pattern: In<u8>, pattern_size: usize, start: u64, siz
         CL_INVALID_VALUE,
         "the start and the size must be multiples of pattern_size {pattern_size}"
     );
-    Ok(required(pattern.slice(pattern_size), "pattern")?.to_vec())
+    // SAFETY: the count is the one that the call gives for this pointer.
+    Ok(required(unsafe { pattern.slice(pattern_size) }, "pattern")?.to_vec())
 }
 
 pub fn read(
@@ -46,7 +46,8 @@ pub fn read(
 ) -> Result<()> {
     let enqueue = Enqueue::new(&queue, events)?.blocking(blocking);
     let part = range(&enqueue, &buffer, offset, size)?;
-    let host = host.place(Pitched::packed(0, part.extent))?;
+    // SAFETY: this is the box that the call describes.
+    let host = unsafe { host.place(Pitched::packed(0, part.extent), part.extent) }?;
     memory_flags::check_host_reads(part.memory)?;
     enqueue.submit_unless_empty(CL_COMMAND_READ_BUFFER, size, || transfer::read(enqueue.queue, part, host))
 }
@@ -62,7 +63,8 @@ pub fn write(
 ) -> Result<()> {
     let enqueue = Enqueue::new(&queue, events)?.blocking(blocking);
     let part = range(&enqueue, &buffer, offset, size)?;
-    let host = host.place(Pitched::packed(0, part.extent))?;
+    // SAFETY: this is the box that the call describes.
+    let host = unsafe { host.place(Pitched::packed(0, part.extent), part.extent) }?;
     memory_flags::check_host_writes(part.memory)?;
     enqueue.submit_unless_empty(CL_COMMAND_WRITE_BUFFER, size, || transfer::write(enqueue.queue, part, host))
 }

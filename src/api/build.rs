@@ -6,12 +6,11 @@ use opencl_sys::*;
 use program_builder::{Binary, BinaryKind, Header};
 
 use super::program::indices;
-use super::{ObjectCallback, Raw, required, unknown_query};
+use super::{Handle, In, Info, ObjectCallback, Raw, UserData, required, unknown_query};
 use crate::error::Result;
-use crate::ffi::{Handle, In, Info, Object, UserData};
-use crate::objects::{Context, Device, Job, Program, Source};
+use crate::objects::{Context, Device, Job, Object, Program, Source};
 use crate::process;
-use crate::schedule::Workers;
+use crate::workers::Workers;
 
 static BUILDERS: Workers = Workers::new("vulcl-build", process::cores);
 
@@ -22,7 +21,8 @@ fn chosen(
     count: u32,
     devices: In<Handle<Device>>,
 ) -> Result<Vec<usize>> {
-    let mut devices = indices(context, devices.optional_list(count, "device_list")?)?;
+    // SAFETY: the count is the one that the call gives for this list.
+    let mut devices = indices(context, unsafe { devices.optional_list(count, "device_list") }?)?;
     ensure!(
         devices.iter().all(|device| eligible.contains(device)),
         CL_INVALID_DEVICE,
@@ -97,9 +97,11 @@ pub fn compile(
         }
         _ => bail!(CL_INVALID_OPERATION, "a header is a program without source"),
     };
-    let headers = headers.optional_list(header_count, "input_headers")?.iter();
+    // SAFETY: the count is the one that the call gives for this list.
+    let headers = unsafe { headers.optional_list(header_count, "input_headers") }?.iter();
+    // SAFETY: the count is the one that the call gives for this list.
     let headers = headers
-        .zip(names.optional_list(header_count, "header_include_names")?)
+        .zip(unsafe { names.optional_list(header_count, "header_include_names") }?)
         .map(header)
         .collect::<Result<_>>()?;
     check_callback(notify, data)?;
@@ -124,8 +126,11 @@ pub fn link(
 ) -> Result<()> {
     let context = context.get()?;
     let devices = chosen(context, &(0..context.devices.len()).collect::<Vec<_>>(), count, devices)?;
-    let inputs =
-        inputs.list(input_count, "input_programs")?.iter().map(Handle::get).collect::<Result<Vec<_>>>()?;
+    // SAFETY: the count is the one that the call gives for this list.
+    let inputs = unsafe { inputs.list(input_count, "input_programs") }?
+        .iter()
+        .map(Handle::get)
+        .collect::<Result<Vec<_>>>()?;
     ensure!(
         inputs.iter().all(|input| input.context.is(context)),
         CL_INVALID_PROGRAM,

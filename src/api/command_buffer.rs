@@ -2,12 +2,11 @@
 
 use opencl_sys::*;
 
+use super::FromC;
 use super::enqueue::{Enqueue, Sink};
-use super::{Raw, property_pairs, unknown_query};
+use super::{Handle, In, Info, Raw, Recording, SyncPoints, Synchronization, property_pairs, unknown_query};
 use crate::error::Result;
-use crate::ffi::{Handle, In, Info, Object, Recording, SyncPoints, Synchronization};
-use crate::objects::{CommandBuffer, Queue};
-use crate::schedule::Command;
+use crate::objects::{Command, CommandBuffer, Object, Queue};
 
 /// `opencl-sys` has 0x1287 for this.
 const CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR: u64 = 0x12b7;
@@ -36,7 +35,8 @@ pub(super) fn flag_properties<const N: usize>(
 
 pub fn create(count: u32, queues: In<Handle<Queue>>, properties: In<u64>) -> Result<Raw> {
     ensure!(count == 1, CL_INVALID_VALUE, "num_queues is {count}, but a command buffer has one queue");
-    let (queue, properties) = (queues.list(count, "queues")?[0].get()?, properties.properties());
+    // SAFETY: the count is the one that the call gives for this list.
+    let (queue, properties) = (unsafe { queues.list(count, "queues") }?[0].get()?, properties.properties());
     let valid = CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR | CL_COMMAND_BUFFER_MUTABLE_KHR;
     let [flags, asserts] = flag_properties(
         properties,
@@ -69,8 +69,10 @@ pub fn enqueue(
     events: Synchronization,
 ) -> Result<()> {
     let buffer = buffer.get()?;
-    let own = Handle::embedded(buffer.queue.handle());
-    let queue = match queues.optional_list(count, "queues")? {
+    // SAFETY: the application gave this handle, or keeps its object alive, for this call.
+    let own = unsafe { Handle::from_c(buffer.queue.handle()) };
+    // SAFETY: the count is the one that the call gives for this list.
+    let queue = match unsafe { queues.optional_list(count, "queues") }? {
         [] => &own,
         [other] => other,
         _ => bail!(CL_INVALID_VALUE, "num_queues is {count}, but the command buffer has one queue"),
@@ -96,7 +98,8 @@ impl Recording {
             CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
             "sync_point_wait_list must be NULL exactly when its count is 0"
         );
-        for point in waits.slice(count as usize).unwrap_or_default() {
+        // SAFETY: the count is the one that the call gives for this pointer.
+        for point in unsafe { waits.slice(count as usize) }.unwrap_or_default() {
             ensure!(
                 (1..=recorded).contains(point),
                 CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,

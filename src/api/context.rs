@@ -4,11 +4,12 @@ use std::ffi::{CStr, c_char, c_void};
 
 use opencl_sys::*;
 
-use super::{ObjectCallback, Raw, device, property_pairs, required, unknown_query};
+use super::{
+    Callback, Handle, In, Info, ObjectCallback, Raw, UserData, device, property_pairs, required,
+    unknown_query,
+};
 use crate::error::Result;
-use crate::ffi::{Callback, Handle, In, Info, Object, UserData};
-use crate::objects::{Context, Device, Platform};
-use crate::schedule::Replicas;
+use crate::objects::{Context, Device, Object, Platform};
 
 type ErrorCallback = Option<Callback<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>>;
 
@@ -21,7 +22,8 @@ pub fn create(
 ) -> Result<Raw> {
     make(properties, notify, data, || {
         let mut distinct: Vec<&'static Object<Device>> = Vec::new();
-        for handle in devices.list(count, "devices")? {
+        // SAFETY: the count is the one that the call gives for this list.
+        for handle in unsafe { devices.list(count, "devices") }? {
             let device = handle.get()?;
             let is_new = !distinct.iter().any(|known| known.is(device));
             distinct
@@ -67,10 +69,10 @@ fn make(
     ensure!(notify.is_some() || data.is_null(), CL_INVALID_VALUE, "user_data is given without pfn_notify");
     let devices = devices()?;
     ensure!(
-        devices.len() <= Replicas::MOST,
+        devices.len() <= Context::MOST_DEVICES,
         CL_OUT_OF_RESOURCES,
         "a context holds at most {} devices",
-        Replicas::MOST
+        Context::MOST_DEVICES
     );
     let listener = notify.map(|notify| Box::new(move |message: &CStr| notify.call(message, data)) as _);
     Ok(Object::new(Context::new(devices, properties.to_vec(), listener)?).retain())

@@ -2,10 +2,9 @@
 
 use opencl_sys::*;
 
-use super::{Raw, platform};
+use super::{Handle, Out, Raw, platform};
 use crate::error::Result;
-use crate::ffi::{Handle, Object, Out};
-use crate::objects::{Device, Platform};
+use crate::objects::{Device, Object, Platform};
 use crate::process;
 
 pub(super) fn of_types(types: u64) -> Result<Vec<&'static Object<Device>>> {
@@ -39,7 +38,14 @@ pub fn list(
     platform::check(platform)?;
     platform::check_list_query(room, devices, count)?;
     count.set(0);
-    devices.answer(room, count, &of_types(types)?.iter().map(|device| device.handle()).collect::<Vec<_>>());
+    // SAFETY: the room is the one that the call gives for this pointer.
+    unsafe {
+        devices.answer(
+            room,
+            count,
+            &of_types(types)?.iter().map(|device| device.handle()).collect::<Vec<_>>(),
+        )
+    };
     Ok(())
 }
 

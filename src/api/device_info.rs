@@ -3,9 +3,8 @@
 use kernel_interface::PRINTF_BUFFER_BYTES;
 use opencl_sys::*;
 
-use super::{mutable_dispatch, platform, unknown_query};
+use super::{Handle, Info, mutable_dispatch, platform, unknown_query};
 use crate::error::Result;
-use crate::ffi::{Handle, Info};
 use crate::objects::{Capabilities, Device, ImageLimits, Platform, Queue, version};
 
 const CL_DEVICE_DOUBLE_FP_CONFIG: u32 = 0x1032;

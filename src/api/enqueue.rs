@@ -1,15 +1,9 @@
 //! What every `clEnqueue*` call does with its queue, its wait list and its event, and every `clCommand*` call with
 //! its command buffer.
 
-use std::sync::Arc;
-
-use smallvec::SmallVec;
-
-use super::Raw;
+use super::{Handle, Out, Raw, Synchronization};
 use crate::error::Result;
-use crate::ffi::{Handle, Object, Out, Synchronization};
-use crate::objects::{CommandBuffer, Context, Entry, Event, Memory, Queue};
-use crate::schedule::{Command, Completion, Order};
+use crate::objects::{Command, CommandBuffer, Context, Entry, Event, Memory, Object, Order, Queue, WaitList};
 
 /// Where a command goes: to a queue, or into a command buffer.
 pub trait Sink {
@@ -31,7 +25,7 @@ pub struct Enqueue<'a> {
     pub queue: &'a Object<Queue>,
     /// Takes the command in place of the queue, and gives its sync point.
     recording: Option<(&'a CommandBuffer, Out<u32>)>,
-    waits: SmallVec<[Arc<Completion>; 2]>,
+    waits: WaitList,
     event: Option<Out<Raw>>,
     pub order: Order,
     pub blocking: bool,
@@ -42,7 +36,7 @@ impl<'a> Enqueue<'a> {
         Self {
             queue,
             recording: None,
-            waits: SmallVec::new(),
+            waits: WaitList::default(),
             event: None,
             order: Order::default(),
             blocking: false,
@@ -67,7 +61,8 @@ impl<'a> Enqueue<'a> {
             CL_INVALID_EVENT_WAIT_LIST,
             "event_wait_list must be NULL exactly when its count is 0"
         );
-        for (index, handle) in waits.slice(count as usize).unwrap_or_default().iter().enumerate() {
+        // SAFETY: the count is the one that the call gives for this pointer.
+        for (index, handle) in unsafe { waits.slice(count as usize) }.unwrap_or_default().iter().enumerate() {
             let event = handle.find().ok_or_else(|| {
                 error!(CL_INVALID_EVENT_WAIT_LIST, "event_wait_list[{index}] is not an event")
             })?;
@@ -86,7 +81,7 @@ impl<'a> Enqueue<'a> {
 
     pub fn wait_for(&mut self, event: &Event) -> Result<()> {
         self.check_context(event.context(), "an event of the wait list")?;
-        self.waits.push(event.completion.clone());
+        self.waits.add(event);
         Ok(())
     }
 
@@ -128,13 +123,10 @@ impl<'a> Enqueue<'a> {
                 .record(Entry::of_command(std::mem::take(command)))
                 .map(|point| sync_point.set(point));
         }
-        let completion =
-            self.queue.lane.enqueue(command, &self.waits, self.order, self.event.is_some(), self.blocking)?;
-        if self.blocking {
-            self.queue.take_fault()?;
-        }
-        if let (Some(event), Some(completion)) = (self.event, completion) {
-            event.set(Object::new(Event::of_command(self.queue.share(), command_type, completion)).retain());
+        let observed_as = self.event.map(|_| command_type);
+        let made = self.queue.enqueue(command, &self.waits, self.order, observed_as, self.blocking)?;
+        if let (Some(event), Some(made)) = (self.event, made) {
+            event.set(made.retain());
         }
         Ok(())
     }

@@ -4,10 +4,9 @@ use std::ffi::c_void;
 
 use opencl_sys::*;
 
-use super::{Raw, required, unknown_query};
+use super::{Callback, Handle, In, Info, Raw, UserData, required, unknown_query};
 use crate::error::Result;
-use crate::ffi::{Callback, Handle, In, Info, Object, UserData};
-use crate::objects::{Context, Event};
+use crate::objects::{Context, Event, Object};
 
 type EventCallback = Option<Callback<unsafe extern "C" fn(Raw, i32, *mut c_void)>>;
 
@@ -24,16 +23,13 @@ pub fn set_status(event: Handle<Event>, status: i32) -> Result<()> {
         CL_INVALID_VALUE,
         "execution_status {status} is neither CL_COMPLETE nor negative"
     );
-    ensure!(
-        event.completion.set_by_user(status),
-        CL_INVALID_OPERATION,
-        "the user event's status was already set"
-    );
+    ensure!(event.set_status(status), CL_INVALID_OPERATION, "the user event's status was already set");
     Ok(())
 }
 
 pub fn wait(count: u32, events: In<Handle<Event>>) -> Result<()> {
-    let events = events.list(count, "event_list")?.iter().map(|event| Ok(event.get()?.share()));
+    // SAFETY: the count is the one that the call gives for this list.
+    let events = unsafe { events.list(count, "event_list") }?.iter().map(|event| Ok(event.get()?.share()));
     let events = events.collect::<Result<smallvec::SmallVec<[_; 4]>>>()?;
     let context = events[0].context();
     ensure!(
@@ -42,8 +38,8 @@ pub fn wait(count: u32, events: In<Handle<Event>>) -> Result<()> {
         "the events belong to different contexts"
     );
     // Devices work side by side only if each has its commands before the first wait.
-    events[1..].iter().filter_map(|event| event.queue()).for_each(|queue| queue.lane.flush());
-    let ended = events.iter().map(|event| event.completion.wait()).fold(Ok(()), Result::and);
+    events[1..].iter().filter_map(|event| event.queue()).for_each(|queue| queue.flush());
+    let ended = events.iter().map(|event| event.wait()).fold(Ok(()), Result::and);
     let ended = ended.map_err(|cause| {
         error!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event failed with {cause}")
     });
@@ -59,10 +55,7 @@ pub fn on_status(event: Handle<Event>, trigger: i32, notify: EventCallback, data
         CL_INVALID_VALUE,
         "callback type {trigger} is not valid"
     );
-    event
-        .completion
-        .clone()
-        .call_at(trigger, Box::new(move |status| notify.call(event.handle(), status, data)));
+    event.clone().call_at(trigger, Box::new(move |status| notify.call(event.handle(), status, data)));
     Ok(())
 }
 
@@ -72,14 +65,14 @@ pub fn info(event: Handle<Event>, name: u32) -> Result<Info> {
         CL_EVENT_COMMAND_QUEUE => event.queue().map_or(std::ptr::null_mut(), Object::handle).into(),
         CL_EVENT_CONTEXT => event.context().handle().into(),
         CL_EVENT_COMMAND_TYPE => event.command_type.into(),
-        CL_EVENT_COMMAND_EXECUTION_STATUS => event.share().completion.poll().into(),
+        CL_EVENT_COMMAND_EXECUTION_STATUS => event.share().status().into(),
         CL_EVENT_REFERENCE_COUNT => event.references().into(),
         _ => return Err(unknown_query(name)),
     })
 }
 
 pub fn profile(event: Handle<Event>, name: u32) -> Result<Info> {
-    let Some(times) = event.get()?.completion.times() else {
+    let Some(times) = event.get()?.times() else {
         bail!(
             CL_PROFILING_INFO_NOT_AVAILABLE,
             "the event is not a completed command of a queue with profiling"

@@ -3,11 +3,11 @@
 use kernel_interface::{ImageAccess, ImageShape};
 use opencl_sys::*;
 
-use super::{Raw, memory_flags, rectangles};
+use super::FromC;
+use super::{Handle, Host, In, Raw, memory_flags, rectangles};
 use crate::error::Result;
-use crate::ffi::{Handle, Host, In, Object};
-use crate::objects::{Context, Image, ImageFormat, ImageLimits, Memory, Origin};
-use crate::schedule::Pitched;
+use crate::geometry::Pitched;
+use crate::objects::{Context, Image, ImageFormat, ImageLimits, Memory, Object, Origin};
 
 /// The parts of a `cl_image_desc` that apply to its type.
 struct Description {
@@ -84,7 +84,7 @@ fn make_the_old_way(
     [row, slice]: [u64; 2],
     host: Host,
 ) -> Result<Raw> {
-    let description = Description { shape, size, row, slice, parent: Handle::embedded(std::ptr::null_mut()) };
+    let description = Description { shape, size, row, slice, parent: Handle::NULL };
     make(context, &[], flags, format, Ok(description), host).map_err(|error| match error.code() {
         CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", error.cause()),
         _ => error,
@@ -115,7 +115,8 @@ fn describe(description: In<cl_image_desc>) -> Result<Description> {
         size,
         row: given.image_row_pitch as u64,
         slice: slice as u64,
-        parent: Handle::embedded(given.buffer),
+        // SAFETY: the application gave this handle, or keeps its object alive, for this call.
+        parent: unsafe { Handle::from_c(given.buffer) },
     })
 }
 
@@ -226,7 +227,12 @@ fn make(
             context.capabilities().try_for_each(|device| parent.check_alignment(device))?;
             Origin::Within(parent.share(), 0)
         }
-        None => Origin::Fresh(takes_host.then(|| host.place(layout)).transpose()?),
+        // SAFETY: this is the box that the call describes.
+        None => Origin::Fresh(
+            takes_host
+                .then(|| unsafe { host.place(layout, [size[0] * format.texel_bytes, size[1], size[2]]) })
+                .transpose()?,
+        ),
     };
     let image = Image::new(format, shape, size, layout, context.devices.len());
     Ok(Memory::create(context, flags, properties, bytes, Some(image), origin)?.retain())

@@ -6,11 +6,11 @@ use opencl_sys::*;
 use super::enqueue::{Enqueue, Sink};
 use super::image_info::image_of;
 use super::rectangles::{Triple, pitched, region, triple};
-use super::{Raw, buffer_commands, memory, memory_flags, required};
+use super::{Handle, Host, In, Out, Raw, Synchronization, buffer_commands, memory, memory_flags, required};
 use crate::error::Result;
-use crate::ffi::{Handle, Host, In, Out, Synchronization};
+use crate::geometry::Pitched;
+use crate::host_place::HostPlace;
 use crate::objects::{Corner, Memory, Part, Queue, transfer};
-use crate::schedule::{HostPlace, Pitched};
 
 fn part<'a>(
     enqueue: &Enqueue,
@@ -45,7 +45,8 @@ fn part<'a>(
 fn host_box(part: &Part, row: u64, slice: u64, host: Host) -> Result<HostPlace> {
     let has_slices = image_of(part.memory)?.has_slices();
     ensure!(has_slices || slice == 0, CL_INVALID_VALUE, "a slice pitch is given for an image without slices");
-    host.place(pitched([0; 3], part.extent, row, slice)?)
+    // SAFETY: this is the box that the call describes.
+    unsafe { host.place(pitched([0; 3], part.extent, row, slice)?, part.extent) }
 }
 
 pub fn read(
@@ -171,9 +172,11 @@ pub fn fill<S: Sink>(
     let part = part(&enqueue, &image, origin, sides)?;
     let format = image_of(part.memory)?.format;
     let colour = if format.order == CL_DEPTH {
-        colour.cast::<u32>().read().map(|depth| [depth; 4])
+        // SAFETY: the image's format says what the colour is.
+        unsafe { colour.cast::<u32>() }.read().map(|depth| [depth; 4])
     } else {
-        colour.cast().read()
+        // SAFETY: the image's format says what the colour is.
+        unsafe { colour.cast() }.read()
     };
     let texel = format.pack(required(colour, "fill_color")?);
     enqueue.submit(CL_COMMAND_FILL_IMAGE, &mut transfer::fill(enqueue.queue, part, texel)?)

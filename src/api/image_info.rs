@@ -3,9 +3,8 @@
 use kernel_interface::{ImageAccess, ImageShape};
 use opencl_sys::*;
 
-use super::{image, memory_flags, unknown_query};
+use super::{Handle, Info, Out, image, memory_flags, unknown_query};
 use crate::error::Result;
-use crate::ffi::{Handle, Info, Out};
 use crate::objects::{Context, Device, Image, ImageFormat, Memory};
 
 pub(super) fn image_of(memory: &Memory) -> Result<&Image> {
@@ -49,7 +48,8 @@ pub fn formats(
     };
     let offered: Vec<_> =
         ImageFormat::all().filter(is_offered).map(|format| [format.order, format.data_type]).collect();
-    formats.answer(room, count, &offered);
+    // SAFETY: the room is the one that the call gives for this pointer.
+    unsafe { formats.answer(room, count, &offered) };
     Ok(())
 }
 

@@ -56,7 +56,9 @@ impl Info {
         Self::Bytes(entries.into_iter().flat_map(entry).collect())
     }
 
-    pub(super) fn deliver(self, room: usize, value: Out<u8>, size: Out<usize>) -> Result<()> {
+    /// # Safety
+    /// `value` is NULL or has `room` bytes. For binaries it holds pointers that are NULL or have room for theirs.
+    pub unsafe fn deliver(self, room: usize, value: Out<u8>, size: Out<usize>) -> Result<()> {
         let needed = match &self {
             Self::Bytes(bytes) => bytes.len(),
             Self::Scattered(parts) => parts.len() * size_of::<usize>(),
@@ -68,17 +70,16 @@ impl Info {
             CL_INVALID_VALUE,
             "param_value_size is {room}, but the value takes {needed} bytes"
         );
-        match self {
-            Self::Bytes(bytes) => value.fill(&bytes),
-            Self::LocalSize(sizes) => value.fill(&bytemuck::bytes_of(&sizes)[..needed]),
-            Self::Scattered(parts) => {
-                let targets = value.as_input::<Out<u8>>();
-                targets
-                    .slice(parts.len())
-                    .unwrap_or_default()
-                    .iter()
-                    .zip(&parts)
-                    .for_each(|(target, part)| target.fill(part));
+        // SAFETY: the answer fits the room that the caller promised.
+        unsafe {
+            match self {
+                Self::Bytes(bytes) => value.fill(&bytes),
+                Self::LocalSize(sizes) => value.fill(&bytemuck::bytes_of(&sizes)[..needed]),
+                Self::Scattered(parts) => {
+                    let targets = value.as_input::<Out<u8>>();
+                    let targets = targets.slice(parts.len()).unwrap_or_default();
+                    targets.iter().zip(&parts).for_each(|(target, part)| target.fill(part));
+                }
             }
         }
         size.set(needed);

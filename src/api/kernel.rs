@@ -6,10 +6,10 @@ use kernel_interface::{ArgumentKind, ImageAccess};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
-use super::{Raw, buffer, program, required};
+use super::{Handle, Host, In, Out, Raw, buffer, program, required};
 use crate::error::Result;
-use crate::ffi::{Handle, Host, In, Kind, Object, Out};
-use crate::objects::{Arguments, Kernel, Memory, Program, Sampler, Value};
+use crate::objects::Kind;
+use crate::objects::{Arguments, Kernel, Memory, Object, Program, Sampler, Value};
 
 pub fn create(program: Handle<Program>, name: In<u8>) -> Result<Raw> {
     Ok(Object::new(Kernel::new(program.get()?, required(name.text(), "kernel_name")?)?).retain())
@@ -29,7 +29,10 @@ pub fn create_all(program: Handle<Program>, room: u32, kernels: Out<Raw>, count:
     );
     count.set(made.len() as u32);
     if !kernels.is_null() {
-        kernels.fill(&made.into_iter().map(|kernel| Object::new(kernel).retain()).collect::<Vec<_>>());
+        // SAFETY: the call promises room for these.
+        unsafe {
+            kernels.fill(&made.into_iter().map(|kernel| Object::new(kernel).retain()).collect::<Vec<_>>())
+        };
     }
     Ok(())
 }
@@ -63,7 +66,7 @@ pub fn set_device_pointer(kernel: Handle<Kernel>, index: u32, address: u64) -> R
 fn set(kernel: Handle<Kernel>, index: u32, value: impl FnOnce(&Kernel) -> Result<Value>) -> Result<()> {
     let kernel = kernel.get()?;
     let value = value(kernel)?;
-    kernel.arguments.lock().values[index as usize] = value;
+    kernel.change_arguments(|arguments| arguments.values[index as usize] = value);
     Ok(())
 }
 
@@ -107,7 +110,7 @@ fn check_svm(kernel: &Kernel) -> Result<()> {
 
 pub fn set_information(kernel: Handle<Kernel>, name: u32, size: usize, value: In<u8>) -> Result<()> {
     let kernel = kernel.get()?;
-    apply_information(kernel, &mut kernel.arguments.lock(), name, size, value)
+    kernel.change_arguments(|arguments| apply_information(kernel, arguments, name, size, value))
 }
 
 pub(super) fn apply_information(
@@ -126,7 +129,8 @@ pub(super) fn apply_information(
         if size == 0 {
             Ok(Vec::new())
         } else {
-            Ok(required(value.cast().slice(size / 8), "param_value")?.to_vec())
+            // SAFETY: the count is the one that the call gives for this pointer.
+            required(unsafe { value.cast().slice(size / 8).map(<[u64]>::to_vec) }, "param_value")
         }
     };
     match name {
@@ -139,7 +143,8 @@ pub(super) fn apply_information(
         }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
             ensure!(size == 4, CL_INVALID_VALUE, "param_value_size {size} is not that of a cl_bool");
-            let is_wanted = required(value.cast::<u32>().read(), "param_value")? != 0;
+            // SAFETY: the size was checked against the type.
+            let is_wanted = required(unsafe { value.cast::<u32>() }.read(), "param_value")? != 0;
             ensure!(!is_wanted, CL_INVALID_OPERATION, "no device shares the host's own allocations");
         }
         _ => bail!(CL_INVALID_VALUE, "param_name {name:#x} is unknown"),
@@ -149,7 +154,8 @@ pub(super) fn apply_information(
 
 fn handle<T: Kind>(size: usize, value: In<u8>) -> Result<Option<Handle<T>>> {
     ensure!(size == size_of::<Raw>(), CL_INVALID_ARG_SIZE, "arg_size is {size}, not the size of a handle");
-    Ok(value.cast().read())
+    // SAFETY: the size was checked against the type.
+    Ok(unsafe { value.cast() }.read())
 }
 
 fn argument_value(kernel: &Kernel, kind: ArgumentKind, size: usize, value: In<u8>) -> Result<Value> {
@@ -171,7 +177,8 @@ fn argument_value(kernel: &Kernel, kind: ArgumentKind, size: usize, value: In<u8
                 CL_INVALID_ARG_SIZE,
                 "arg_size is {size}, but the type takes {bytes} bytes"
             );
-            Ok(Value::Bytes(SmallVec::from_slice(value.slice(size).ok_or_else(null)?)))
+            // SAFETY: the count is the one that the call gives for this pointer.
+            Ok(Value::Bytes(SmallVec::from_slice(unsafe { value.slice(size) }.ok_or_else(null)?)))
         }
         ArgumentKind::Local => {
             ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "arg_value must be NULL for local memory");

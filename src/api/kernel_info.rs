@@ -3,9 +3,8 @@
 use kernel_interface::{ArgumentKind, ImageAccess};
 use opencl_sys::*;
 
-use super::unknown_query;
+use super::{Handle, In, Info, unknown_query};
 use crate::error::Result;
-use crate::ffi::{Handle, In, Info};
 use crate::objects::{Capabilities, Device, Kernel};
 
 pub fn info(kernel: Handle<Kernel>, name: u32) -> Result<Info> {
@@ -80,7 +79,7 @@ pub fn work_group(kernel: Handle<Kernel>, device: Handle<Device>, name: u32) -> 
         CL_KERNEL_WORK_GROUP_SIZE => Info::size(max_group_size(required, device)),
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Info::sizes(&required.unwrap_or_default().map(u64::from)),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(device.simd_width),
-        CL_KERNEL_LOCAL_MEM_SIZE => code.local_bytes(&kernel.arguments.lock()).into(),
+        CL_KERNEL_LOCAL_MEM_SIZE => code.local_bytes(&kernel.arguments()).into(),
         CL_KERNEL_PRIVATE_MEM_SIZE => u64::from(code.interface().private_bytes).into(),
         _ => return Err(unknown_query(name)),
     })
@@ -104,7 +103,8 @@ pub fn sub_group(
     let product = |most: usize| {
         let count = input_size / size_of::<usize>();
         let is_whole = input_size.is_multiple_of(size_of::<usize>()) && (1..=most).contains(&count);
-        let values = input.slice(count).filter(|_| is_whole).ok_or_else(|| {
+        // SAFETY: the count is the one that the call gives for this pointer.
+        let values = unsafe { input.slice(count) }.filter(|_| is_whole).ok_or_else(|| {
             error!(CL_INVALID_VALUE, "input_value is NULL, or is not from 1 to {most} sizes")
         })?;
         Ok(values.iter().fold(1, |items: u64, &side| items.saturating_mul(side as u64)))

@@ -2,16 +2,15 @@
 
 use opencl_sys::*;
 
-use super::buffer_commands;
 use super::enqueue::Enqueue;
+use super::{Handle, In, Out, Synchronization, buffer_commands};
 use crate::error::Result;
-use crate::ffi::{Handle, In, Out, Synchronization};
-use crate::objects::{Capabilities, Groups, Kernel, Memory, NdRange, Queue, Value};
-use crate::schedule::Command;
+use crate::objects::{Capabilities, Command, Groups, Kernel, Memory, NdRange, Queue, Value};
 
 /// Three sizes from the `dimensions` that are given.
 pub(super) fn padded(values: In<usize>, dimensions: u32, padding: u64) -> Option<[u64; 3]> {
-    let values = values.slice(dimensions as usize)?;
+    // SAFETY: the count is the one that the call gives for this pointer.
+    let values = unsafe { values.slice(dimensions as usize) }?;
     Some(std::array::from_fn(|axis| values.get(axis).map_or(padding, |&value| value as u64)))
 }
 
@@ -163,7 +162,7 @@ fn launch(enqueue: &Enqueue, command_type: u32, kernel: &Kernel, request: &Reque
     let code = kernel.code(queue.device)?;
     let range = request.check(code.interface(), queue.capabilities())?;
     let mut command = Command::default();
-    code.launch(&mut command, queue, &kernel.arguments.lock(), &range, request.groups.as_ref())?;
+    code.launch(&mut command, queue, &kernel.arguments(), &range, request.groups.as_ref())?;
     enqueue.submit(command_type, &mut command)
 }
 
@@ -179,7 +178,7 @@ pub fn suggest_local_size(
     enqueue.check_context(&kernel.program.context, "the kernel")?;
     let interface = kernel.code(enqueue.queue.device)?.interface();
     ensure!(
-        !kernel.arguments.lock().values.iter().any(|value| matches!(value, Value::Unset)),
+        !kernel.arguments().values.iter().any(|value| matches!(value, Value::Unset)),
         CL_INVALID_KERNEL_ARGS,
         "not all of the kernel's arguments are set"
     );
@@ -196,6 +195,7 @@ pub fn suggest_local_size(
         global,
         None,
     )?;
-    local.fill(&range.local.map(|side| side as usize)[..dimensions as usize]);
+    // SAFETY: the call promises room for these.
+    unsafe { local.fill(&range.local.map(|side| side as usize)[..dimensions as usize]) };
     Ok(())
 }

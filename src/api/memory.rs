@@ -3,11 +3,13 @@
 use opencl_sys::*;
 
 use super::enqueue::Enqueue;
-use super::{ObjectCallback, Raw, buffer, memory_flags, required, unknown_query};
+use super::{
+    Handle, Host, In, Info, ObjectCallback, Raw, Synchronization, UserData, buffer, memory_flags, required,
+    unknown_query,
+};
 use crate::error::Result;
-use crate::ffi::{Handle, Host, In, Info, Synchronization, UserData};
-use crate::objects::{Backing, Memory, Part, Queue};
-use crate::schedule::{Command, Pitched};
+use crate::geometry::Pitched;
+use crate::objects::{Backing, Command, Memory, Part, Queue};
 
 pub fn info(memory: Handle<Memory>, name: u32) -> Result<Info> {
     let memory = memory.get()?;
@@ -89,8 +91,8 @@ pub fn migrate(
     events: Synchronization,
 ) -> Result<()> {
     let enqueue = Enqueue::new(&queue, events)?;
-    let objects = objects
-        .list(count, "mem_objects")?
+    // SAFETY: the count is the one that the call gives for this list.
+    let objects = unsafe { objects.list(count, "mem_objects") }?
         .iter()
         .map(|object| enqueue.memory(object))
         .collect::<Result<Vec<_>>>()?;

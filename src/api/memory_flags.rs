@@ -2,8 +2,8 @@
 
 use opencl_sys::*;
 
+use super::Host;
 use crate::error::Result;
-use crate::ffi::Host;
 use crate::objects::Memory;
 
 const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;

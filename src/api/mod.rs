@@ -13,9 +13,12 @@ pub mod device;
 pub mod device_info;
 mod enqueue;
 pub mod event;
+mod from_c;
+mod handle;
 pub mod image;
 pub mod image_commands;
 pub mod image_info;
+mod info;
 pub mod kernel;
 pub mod kernel_info;
 pub mod launch;
@@ -23,6 +26,7 @@ pub mod memory;
 mod memory_flags;
 pub mod mutable_dispatch;
 pub mod platform;
+mod pointer;
 pub mod program;
 pub mod queue;
 pub mod rectangles;
@@ -31,8 +35,13 @@ pub mod svm;
 
 use std::ffi::c_void;
 
+pub use from_c::{FromC, Recording, SyncPoints, Synchronization};
+pub use handle::Handle;
+use info::Info;
+use pointer::{Callback, Host, UserData};
+pub use pointer::{In, Out};
+
 use crate::error::{Error, Result};
-use crate::ffi::Callback;
 
 /// A handle on its way to the application.
 type Raw = *mut c_void;

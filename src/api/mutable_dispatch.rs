@@ -7,9 +7,8 @@ use opencl_sys::*;
 use super::command_buffer::flag_properties;
 use super::enqueue::Enqueue;
 use super::launch::{Request, padded};
-use super::{kernel, required, unknown_query};
+use super::{Handle, In, Info, Recording, SyncPoints, kernel, required, unknown_query};
 use crate::error::Result;
-use crate::ffi::{Handle, In, Info, Recording, SyncPoints};
 use crate::objects::{CommandBuffer, Dispatch, Entry, Kernel, Memory, MutableCommand, NdRange, Queue};
 
 pub(super) const UPDATABLE_FIELDS: u64 = CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
@@ -99,7 +98,7 @@ fn record(
     }
     let dispatch = Dispatch {
         kernel: kernel.share(),
-        arguments: kernel.arguments.lock().clone(),
+        arguments: (*kernel.arguments()).clone(),
         range: request.check(kernel.code(buffer.queue.device)?.interface(), buffer.queue.capabilities())?,
         has_local_size,
         groups: request.groups,
@@ -122,11 +121,17 @@ pub fn update(
     updates: In<In<Update>>,
 ) -> Result<()> {
     let buffer = buffer.get()?;
-    let mut contents = buffer.contents();
-    ensure!(contents.is_finalized, CL_INVALID_OPERATION, "the command buffer has not been finalized");
+    let _turn = buffer.updating.lock();
+    ensure!(
+        buffer.contents().is_finalized,
+        CL_INVALID_OPERATION,
+        "the command buffer has not been finalized"
+    );
     ensure!(buffer.is_mutable, CL_INVALID_OPERATION, "the command buffer was not made mutable");
-    let (kinds, updates) =
-        (kinds.optional_list(count, "config_types")?, updates.optional_list(count, "configs")?);
+    // SAFETY: the count is the one that the call gives for this list.
+    let (kinds, updates) = (unsafe { kinds.optional_list(count, "config_types") }?, unsafe {
+        updates.optional_list(count, "configs")
+    }?);
     // All of them are tried on copies, since one error must leave everything as it was.
     let mut changed = BTreeMap::new();
     for (&kind, update) in kinds.iter().zip(updates) {
@@ -142,11 +147,13 @@ pub fn update(
             CL_INVALID_MUTABLE_COMMAND_KHR,
             "the command belongs to another command buffer"
         );
-        let dispatch = changed.entry(command.index).or_insert_with(|| contents.dispatch(command).clone());
+        let dispatch =
+            changed.entry(command.index).or_insert_with(|| buffer.contents().dispatch(command).clone());
         update.apply(dispatch, &buffer.queue)?;
     }
     let entry = |(index, dispatch)| Ok((index, Entry::of_dispatch(buffer, dispatch, true)?));
     let entries = changed.into_iter().map(entry).collect::<Result<Vec<_>>>()?;
+    let mut contents = buffer.contents();
     let _replaced: Vec<_> =
         entries.into_iter().map(|(index, entry)| contents.replace(index, entry)).collect();
     drop(contents);
@@ -168,19 +175,22 @@ impl Update {
         }
         let Dispatch { kernel, arguments, .. } = dispatch;
         for &Setting { which, size, value } in
-            self.arguments.optional_list(self.argument_count, "arg_list")?
+            // SAFETY: the count stands beside the list in the structure.
+            unsafe { self.arguments.optional_list(self.argument_count, "arg_list") }?
         {
             let value = kernel::argument(kernel, which, size, value)?;
             arguments.values[which as usize] = value;
         }
         for &Setting { which, value, .. } in
-            self.pointers.optional_list(self.pointer_count, "arg_svm_list")?
+            // SAFETY: the count stands beside the list in the structure.
+            unsafe { self.pointers.optional_list(self.pointer_count, "arg_svm_list") }?
         {
             let value = kernel::svm_argument(kernel, which, value.address())?;
             arguments.values[which as usize] = value;
         }
         for &Setting { which, size, value } in
-            self.information.optional_list(self.information_count, "exec_info_list")?
+            // SAFETY: the count stands beside the list in the structure.
+            unsafe { self.information.optional_list(self.information_count, "exec_info_list") }?
         {
             kernel::apply_information(kernel, arguments, which, size, value)?;
         }

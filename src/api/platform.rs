@@ -2,9 +2,8 @@
 
 use opencl_sys::*;
 
-use super::{Raw, unknown_query};
+use super::{Handle, Info, Out, Raw, unknown_query};
 use crate::error::Result;
-use crate::ffi::{self, Handle, In, Info, Out};
 use crate::objects::{Capabilities, Platform, version};
 
 pub(super) const VERSION: &str = concat!("OpenCL 3.0 vulcl ", env!("CARGO_PKG_VERSION"));
@@ -26,7 +25,8 @@ pub(super) fn profile(is_embedded: bool) -> Info {
 
 pub fn list(room: u32, platforms: Out<Raw>, count: Out<u32>) -> Result<()> {
     check_list_query(room, platforms, count)?;
-    platforms.answer(room, count, &[Platform::get().handle()]);
+    // SAFETY: the room is the one that the call gives for this pointer.
+    unsafe { platforms.answer(room, count, &[Platform::get().handle()]) };
     Ok(())
 }
 
@@ -48,15 +48,6 @@ pub fn info(platform: Handle<Platform>, name: u32) -> Result<Info> {
         CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
         _ => return Err(unknown_query(name)),
     })
-}
-
-pub fn function(name: In<u8>) -> Result<Raw> {
-    Ok(ffi::extension_function(name.text().unwrap_or_default()))
-}
-
-pub fn function_of(platform: Handle<Platform>, name: In<u8>) -> Result<Raw> {
-    platform.get()?;
-    function(name)
 }
 
 /// Compilers are processes that end with each build.

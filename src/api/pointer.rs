@@ -1,11 +1,12 @@
-//! The application's pointers. Each may be NULL; if not, OpenCL's contract makes it valid for the call, for
-//! as many elements as the call's other arguments say.
+//! The application's pointers. Each may be NULL; if not, OpenCL's contract makes one element valid for the call.
+//! Whatever reaches further takes a count on trust, and so is `unsafe`.
 
 use std::ffi::{CStr, c_char, c_void};
 
-use super::{FromC, Handle};
+use super::FromC;
 use crate::error::Result;
-use crate::schedule::{HostPlace, Pitched};
+use crate::geometry::{Extent, Pitched};
+use crate::host_place::HostPlace;
 
 #[repr(transparent)]
 pub struct In<T>(*const T);
@@ -40,24 +41,33 @@ impl<T: Copy> In<T> {
         (!self.is_null()).then(|| unsafe { self.0.read_unaligned() })
     }
 
-    pub fn slice(&self, count: usize) -> Option<&[T]> {
+    /// # Safety
+    /// `count` is the one that the application gave for this pointer.
+    pub unsafe fn slice(&self, count: usize) -> Option<&[T]> {
         let is_possible = !self.is_null() && count <= isize::MAX as usize / size_of::<T>();
-        // SAFETY: see the module's comment.
+        // SAFETY: the caller's promise.
         is_possible.then(|| unsafe { std::slice::from_raw_parts(self.0, count) })
     }
 
     /// A list that may be left out, as NULL with a count of zero.
-    pub fn optional_list(&self, count: u32, name: &str) -> Result<&[T]> {
+    ///
+    /// # Safety
+    /// `count` is the one that the application gave for this pointer.
+    pub unsafe fn optional_list(&self, count: u32, name: &str) -> Result<&[T]> {
         ensure!(
             self.is_null() == (count == 0),
             CL_INVALID_VALUE,
             "{name} must be NULL exactly when its count is 0"
         );
-        Ok(self.slice(count as usize).unwrap_or_default())
+        // SAFETY: the caller's promise.
+        Ok(unsafe { self.slice(count as usize) }.unwrap_or_default())
     }
 
-    pub fn list(&self, count: u32, name: &str) -> Result<&[T]> {
-        self.slice(count as usize)
+    /// # Safety
+    /// `count` is the one that the application gave for this pointer.
+    pub unsafe fn list(&self, count: u32, name: &str) -> Result<&[T]> {
+        // SAFETY: the caller's promise.
+        unsafe { self.slice(count as usize) }
             .filter(|list| !list.is_empty())
             .ok_or_else(|| error!(CL_INVALID_VALUE, "{name} is NULL or empty"))
     }
@@ -71,7 +81,8 @@ impl<T: Copy + Default + PartialEq> In<T> {
         }
         // SAFETY: see the module's comment; the list goes on until a zero name.
         let names = (0..).step_by(2).take_while(|&index| unsafe { self.0.add(index).read() } != T::default());
-        self.slice(2 * names.count() + 1).unwrap_or_default()
+        // SAFETY: as far as the zero that was just found.
+        unsafe { self.slice(2 * names.count() + 1) }.unwrap_or_default()
     }
 }
 
@@ -86,16 +97,10 @@ impl In<u8> {
         self.0 as u64
     }
 
-    pub fn cast<T>(self) -> In<T> {
+    /// # Safety
+    /// The call says that a `T` is there.
+    pub unsafe fn cast<T>(self) -> In<T> {
         In(self.0.cast())
-    }
-}
-
-impl<T> Handle<T> {
-    /// A handle that the application gave inside a property list or a structure.
-    pub fn embedded(raw: *mut c_void) -> Self {
-        // SAFETY: the same contract covers handles inside arguments.
-        unsafe { Self::from_c(raw) }
     }
 }
 
@@ -122,23 +127,32 @@ impl<T: Copy> Out<T> {
     }
 
     pub fn set(self, value: T) {
-        self.fill(&[value]);
+        // SAFETY: see the module's comment.
+        unsafe { self.fill(&[value]) };
     }
 
-    pub fn fill(self, values: &[T]) {
+    /// # Safety
+    /// The application promised room for so many values.
+    pub unsafe fn fill(self, values: &[T]) {
         if !self.is_null() {
-            // SAFETY: see the module's comment. Copying bytes asks no alignment of the application.
+            // SAFETY: the caller's promise. Copying bytes asks no alignment of the application.
             unsafe { std::ptr::copy(values.as_ptr().cast::<u8>(), self.0.cast(), size_of_val(values)) };
         }
     }
 
     /// Answers a query for a list: as many values as there is room for, and how many there are.
-    pub fn answer(self, room: u32, count: Out<u32>, values: &[T]) {
-        self.fill(&values[..values.len().min(room as usize)]);
+    ///
+    /// # Safety
+    /// `room` is the one that the application gave for this pointer.
+    pub unsafe fn answer(self, room: u32, count: Out<u32>, values: &[T]) {
+        // SAFETY: the caller's promise.
+        unsafe { self.fill(&values[..values.len().min(room as usize)]) };
         count.set(values.len() as u32);
     }
 
-    pub(super) fn as_input<U>(self) -> In<U> {
+    /// # Safety
+    /// As for [`In::cast`].
+    pub unsafe fn as_input<U>(self) -> In<U> {
         In(self.0.cast())
     }
 }
@@ -165,14 +179,17 @@ impl Host {
     }
 
     /// `layout` counts from the pointer.
-    pub fn place(self, layout: Pitched) -> Result<HostPlace> {
+    ///
+    /// # Safety
+    /// The box is the one that the call describes.
+    pub unsafe fn place(self, layout: Pitched, extent: Extent) -> Result<HostPlace> {
         ensure!(self.0 != 0, CL_INVALID_VALUE, "ptr is NULL");
         let offset = self
             .0
             .checked_add(layout.offset)
             .ok_or_else(|| error!(CL_INVALID_VALUE, "the host offset overflows"))?;
-        // SAFETY: the contract covers the box that the call describes.
-        Ok(unsafe { HostPlace::new(Pitched { offset, ..layout }) })
+        // SAFETY: the caller's promise.
+        Ok(unsafe { HostPlace::new(Pitched { offset, ..layout }, extent) })
     }
 }
 

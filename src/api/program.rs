@@ -6,10 +6,9 @@ use kernel_interface::Executable;
 use opencl_sys::*;
 use program_builder::Binary;
 
-use super::{Raw, required, unknown_query};
+use super::{Handle, In, Info, Out, Raw, required, unknown_query};
 use crate::error::Result;
-use crate::ffi::{Handle, In, Info, Object, Out};
-use crate::objects::{Context, Device, Program, Source};
+use crate::objects::{Context, Device, Object, Program, Source};
 
 fn for_all_devices(context: &Object<Context>, source: Source) -> Raw {
     Object::new(Program::new(context.share(), source, (0..context.devices.len()).collect(), Vec::new()))
@@ -28,12 +27,14 @@ pub fn from_source(
 ) -> Result<Raw> {
     let context = context.get()?;
     let mut text = Vec::new();
-    for (index, string) in strings.list(count, "strings")?.iter().enumerate() {
-        let piece = match lengths.slice(count as usize).map_or(0, |lengths| lengths[index]) {
+    // SAFETY: the count is the one that the call gives for this list.
+    for (index, string) in unsafe { strings.list(count, "strings") }?.iter().enumerate() {
+        // SAFETY: the count is the one that the call gives for this pointer.
+        let piece = match unsafe { lengths.slice(count as usize) }.map_or(0, |lengths| lengths[index]) {
             0 => string.text(),
             // Many programs count the closing NUL.
-            length => string
-                .slice(length)
+            // SAFETY: the count is the one that the call gives for this pointer.
+            length => unsafe { string.slice(length) }
                 .map(|piece| &piece[..piece.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]),
         };
         let piece = piece.ok_or_else(|| error!(CL_INVALID_VALUE, "strings[{index}] is NULL"))?;
@@ -56,7 +57,8 @@ fn check_takes_il(context: &Context) -> Result<()> {
 pub fn from_il(context: Handle<Context>, il: In<u8>, length: usize) -> Result<Raw> {
     let context = context.get()?;
     check_takes_il(context)?;
-    let module = required(il.slice(length), "il")?;
+    // SAFETY: the count is the one that the call gives for this pointer.
+    let module = required(unsafe { il.slice(length) }, "il")?;
     let constants =
         program_builder::inspect_il(module).map_err(|error| error!(CL_INVALID_VALUE, "{}", error.log))?;
     Ok(for_all_devices(context, Source::Il(module.to_vec(), constants)))
@@ -71,27 +73,32 @@ pub fn from_binaries(
     statuses: Out<i32>,
 ) -> Result<Raw> {
     let context = context.get()?;
-    let devices = indices(context, devices.list(count, "device_list")?)?;
+    // SAFETY: the count is the one that the call gives for this list.
+    let devices = indices(context, unsafe { devices.list(count, "device_list") }?)?;
     let open = |((&device, binary), &length): ((&usize, &In<u8>), &usize)| {
-        let bytes = binary
-            .slice(length)
+        // SAFETY: the count is the one that the call gives for this pointer.
+        let bytes = unsafe { binary.slice(length) }
             .filter(|bytes| !bytes.is_empty())
             .ok_or_else(|| error!(CL_INVALID_VALUE, "a binary is NULL or empty"))?;
         Binary::from_bytes(bytes, &context.devices[device].capabilities.target)
             .map_err(|error| error!(CL_INVALID_BINARY, "{}", error.log))
     };
+    // SAFETY: the count is the one that the call gives for this list.
     let opened: Vec<_> = devices
         .iter()
-        .zip(binaries.list(count, "binaries")?)
-        .zip(lengths.list(count, "lengths")?)
+        .zip(unsafe { binaries.list(count, "binaries") }?)
+        .zip(unsafe { lengths.list(count, "lengths") }?)
         .map(open)
         .collect();
-    statuses.fill(
-        &opened
-            .iter()
-            .map(|binary| binary.as_ref().map_or_else(|error| error.code(), |_| CL_SUCCESS))
-            .collect::<Vec<_>>(),
-    );
+    // SAFETY: the call promises room for these.
+    unsafe {
+        statuses.fill(
+            &opened
+                .iter()
+                .map(|binary| binary.as_ref().map_or_else(|error| error.code(), |_| CL_SUCCESS))
+                .collect::<Vec<_>>(),
+        )
+    };
     let binaries = opened.into_iter().collect::<Result<_>>()?;
     Ok(Object::new(Program::new(context.share(), Source::Binaries, devices, binaries)).retain())
 }
@@ -102,7 +109,8 @@ pub fn from_built_ins(
     devices: In<Handle<Device>>,
     _names: In<u8>,
 ) -> Result<Raw> {
-    indices(context.get()?, devices.list(count, "device_list")?)?;
+    // SAFETY: the count is the one that the call gives for this list.
+    indices(context.get()?, unsafe { devices.list(count, "device_list") }?)?;
     bail!(CL_INVALID_VALUE, "the device has no built-in kernels")
 }
 
@@ -120,7 +128,8 @@ pub fn specialize(program: Handle<Program>, id: u32, size: usize, value: In<u8>)
         CL_INVALID_VALUE,
         "spec_size is {size}, but constant {id} takes {expected} bytes"
     );
-    program.state().constants.insert(id, required(value.slice(size), "spec_value")?.to_vec());
+    // SAFETY: the count is the one that the call gives for this pointer.
+    program.state().constants.insert(id, required(unsafe { value.slice(size) }, "spec_value")?.to_vec());
     Ok(())
 }
 

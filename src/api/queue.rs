@@ -3,11 +3,9 @@
 use opencl_sys::*;
 
 use super::enqueue::Enqueue;
-use super::{Raw, property_pairs, unknown_query};
+use super::{Handle, In, Info, Out, Raw, Synchronization, property_pairs, unknown_query};
 use crate::error::Result;
-use crate::ffi::{Handle, In, Info, Object, Out, Synchronization};
-use crate::objects::{Context, Device, Event, Queue};
-use crate::schedule::{Command, Order};
+use crate::objects::{Command, Context, Device, Event, Object, Order, Queue};
 
 const DEVICE_SIDE: u64 = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 
@@ -79,14 +77,14 @@ pub fn info(queue: Handle<Queue>, name: u32) -> Result<Info> {
 }
 
 pub fn flush(queue: Handle<Queue>) -> Result<()> {
-    queue.get()?.lane.flush();
+    queue.get()?.flush();
     Ok(())
 }
 
 pub fn finish(queue: Handle<Queue>) -> Result<()> {
     // A callback may release the queue meanwhile.
     let queue = queue.get()?.share();
-    queue.lane.finish();
+    queue.finish();
     queue.take_fault()
 }
 
@@ -116,6 +114,9 @@ pub fn plain_barrier(queue: Handle<Queue>) -> Result<()> {
 
 pub fn wait_for_events(queue: Handle<Queue>, count: u32, events: In<Handle<Event>>) -> Result<()> {
     let mut enqueue = Enqueue::alone(&queue)?;
-    events.list(count, "event_list")?.iter().try_for_each(|event| enqueue.wait_for(event.get()?))?;
+    // SAFETY: the count is the one that the call gives for this list.
+    unsafe { events.list(count, "event_list") }?
+        .iter()
+        .try_for_each(|event| enqueue.wait_for(event.get()?))?;
     synchronize(enqueue, CL_COMMAND_BARRIER, true)
 }

@@ -4,11 +4,10 @@ use opencl_sys::*;
 
 use super::buffer::check_range;
 use super::enqueue::{Enqueue, Sink};
-use super::{memory_flags, required};
+use super::{Handle, Host, In, Synchronization, memory_flags, required};
 use crate::error::Result;
-use crate::ffi::{Handle, Host, In, Synchronization};
+use crate::geometry::{Extent, Pitched};
 use crate::objects::{Corner, Memory, Part, Queue, transfer};
-use crate::schedule::{Extent, Pitched};
 
 pub(super) type Triple = In<[usize; 3]>;
 
@@ -88,7 +87,9 @@ pub fn read(
 ) -> Result<()> {
     let enqueue = Enqueue::new(&queue, events)?.blocking(blocking);
     let part = part(&enqueue, &buffer, origin, sides, row, slice)?;
-    let host = host.place(rectangle(host_origin, part.extent, host_row, host_slice)?)?;
+    // SAFETY: this is the box that the call describes.
+    let host =
+        unsafe { host.place(rectangle(host_origin, part.extent, host_row, host_slice)?, part.extent) }?;
     memory_flags::check_host_reads(part.memory)?;
     enqueue.submit(CL_COMMAND_READ_BUFFER_RECT, &mut transfer::read(enqueue.queue, part, host)?)
 }
@@ -109,7 +110,9 @@ pub fn write(
 ) -> Result<()> {
     let enqueue = Enqueue::new(&queue, events)?.blocking(blocking);
     let part = part(&enqueue, &buffer, origin, sides, row, slice)?;
-    let host = host.place(rectangle(host_origin, part.extent, host_row, host_slice)?)?;
+    // SAFETY: this is the box that the call describes.
+    let host =
+        unsafe { host.place(rectangle(host_origin, part.extent, host_row, host_slice)?, part.extent) }?;
     memory_flags::check_host_writes(part.memory)?;
     enqueue.submit(CL_COMMAND_WRITE_BUFFER_RECT, &mut transfer::write(enqueue.queue, part, host)?)
 }

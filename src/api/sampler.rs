@@ -3,10 +3,9 @@
 use kernel_interface::{Addressing, SamplerState};
 use opencl_sys::*;
 
-use super::{Raw, property_pairs, unknown_query};
+use super::{Handle, In, Info, Raw, property_pairs, unknown_query};
 use crate::error::Result;
-use crate::ffi::{Handle, In, Info, Object};
-use crate::objects::{Context, Sampler};
+use crate::objects::{Context, Object, Sampler};
 
 const ADDRESSING: [(u32, Addressing); 5] = [
     (CL_ADDRESS_NONE, Addressing::None),

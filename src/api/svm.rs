@@ -5,12 +5,13 @@ use std::ffi::c_void;
 use opencl_sys::*;
 
 use super::enqueue::{Enqueue, Sink};
-use super::{Raw, buffer_commands, memory, memory_flags};
+use super::{
+    Callback, Handle, Host, In, Raw, Synchronization, UserData, buffer_commands, memory, memory_flags,
+};
 use crate::error::Result;
-use crate::ffi::{Callback, Handle, Host, In, Synchronization, UserData};
+use crate::geometry::Pitched;
 use crate::objects::svm::{self, Side};
-use crate::objects::{Context, Pointer, Queue};
-use crate::schedule::{Command, Pitched};
+use crate::objects::{Command, Context, Pointer, Queue};
 
 type FreeCallback = Option<Callback<unsafe extern "C" fn(Raw, u32, *mut Raw, *mut c_void)>>;
 
@@ -94,8 +95,9 @@ pub fn enqueue_free(
     events: Synchronization,
 ) -> Result<()> {
     let enqueue = open(&queue, events)?;
+    // SAFETY: the count is the one that the call gives for this list.
     let (mut pointers, queue) =
-        (pointers.optional_list(count, "svm_pointers")?.to_vec(), enqueue.queue.share());
+        (unsafe { pointers.optional_list(count, "svm_pointers") }?.to_vec(), enqueue.queue.share());
     let mut command = match callback {
         Some(callback) => Command::on_host(move || callback.call(queue.handle(), &mut pointers, data)),
         None => {
@@ -120,7 +122,8 @@ pub fn copy(
     submit_copy(&enqueue, to, from, size, |host| {
         Ok(match find(&enqueue, host.address(), size)? {
             Some(pointer) => Side::Shared(pointer),
-            None => Side::Host(host.place(Pitched::packed(0, [size, 1, 1]))?),
+            // SAFETY: this is the box that the call describes.
+            None => Side::Host(unsafe { host.place(Pitched::packed(0, [size, 1, 1]), [size, 1, 1]) }?),
         })
     })
 }
@@ -199,8 +202,10 @@ pub fn migrate(
 ) -> Result<()> {
     let enqueue = open(&queue, events)?;
     let (moves, mut command) = (memory::migration_moves_data(flags)?, Command::default());
-    for (index, &address) in pointers.list(count, "svm_pointers")?.iter().enumerate() {
-        let size = sizes.slice(count as usize).map_or(0, |sizes| sizes[index] as u64);
+    // SAFETY: the count is the one that the call gives for this list.
+    for (index, &address) in unsafe { pointers.list(count, "svm_pointers") }?.iter().enumerate() {
+        // SAFETY: the count is the one that the call gives for this pointer.
+        let size = unsafe { sizes.slice(count as usize) }.map_or(0, |sizes| sizes[index] as u64);
         let pointer = shared(&enqueue, address as u64, size)?;
         let (size, pointer) = if size == 0 { (pointer.span.size, pointer.start()) } else { (size, pointer) };
         if moves {

@@ -3,34 +3,10 @@
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Handle, In, Out};
+use super::table::DISPATCH;
 use crate::error::{Error, Result};
-use crate::objects::{self, CommandBuffer, Event, Queue};
+use crate::objects;
 use crate::{float_mode, process};
-
-/// The wait list and the event that close every `clEnqueue*` call.
-#[derive(Clone, Copy)]
-pub struct Synchronization {
-    pub count: u32,
-    pub waits: In<Handle<Event>>,
-    pub event: Out<*mut c_void>,
-}
-
-/// The three arguments that open every `clCommand*` call.
-pub struct Recording {
-    pub buffer: Handle<CommandBuffer>,
-    pub queue: Handle<Queue>,
-    pub properties: In<u64>,
-}
-
-/// The four that close it.
-#[derive(Clone, Copy)]
-pub struct SyncPoints {
-    pub count: u32,
-    pub waits: In<u32>,
-    pub point: Out<u32>,
-    pub handle: Out<*mut c_void>,
-}
 
 /// A call's first argument, which may lead to a context that wants to hear of errors.
 pub(super) trait Subject: Sized {
@@ -57,6 +33,7 @@ pub(super) fn guard<T>(
     call: impl FnOnce() -> Result<T>,
 ) -> (Option<T>, i32) {
     let _host_mode = float_mode::enter_default();
+    objects::dispatch_through(&DISPATCH);
     let outcome = if process::is_forked() {
         Err(error!(
             CL_OUT_OF_RESOURCES,
@@ -82,7 +59,8 @@ fn report(name: &str, subject: *mut c_void, error: &Error) -> i32 {
         process::start_log();
         let sentence = format!("{name}: {error}");
         log::error!("{sentence}");
-        objects::with_context_of(subject, |context| context.notify(&sentence));
+        // SAFETY: it is the first argument of the call that is running.
+        unsafe { objects::with_context_of(subject, |context| context.notify(&sentence)) };
     }));
     error.code()
 }

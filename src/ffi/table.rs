@@ -5,8 +5,9 @@ use std::ffi::{c_char, c_void};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use super::{FromC, Handle, Out, Recording, SyncPoints, Synchronization, entry};
+use super::entry;
 use crate::api::*;
+use crate::error::Result;
 use crate::objects::{CommandBuffer, Context, Event, Kernel, Memory, Platform, Program, Queue, Sampler};
 
 type ObjectCallback = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>;
@@ -18,6 +19,14 @@ type Sizes = *const usize;
 type Events = *const cl_event;
 type Raw = *mut c_void;
 
+fn extension_function(name: In<u8>) -> Result<Raw> {
+    Ok(function_named(name.text().unwrap_or_default()))
+}
+
+fn extension_function_of(platform: Handle<Platform>, name: In<u8>) -> Result<Raw> {
+    platform.get().and_then(|_| extension_function(name))
+}
+
 macro_rules! entry_points {
     (
         dispatch { $($kind:ident $name:ident $arguments:tt => $body:path;)* }
@@ -28,7 +37,7 @@ macro_rules! entry_points {
 
         pub(super) static DISPATCH: cl_icd_dispatch = cl_icd_dispatch { $($name: Some($name),)* };
 
-        pub fn extension_function(name: &[u8]) -> *mut c_void {
+        fn function_named(name: &[u8]) -> *mut c_void {
             let functions = [
                 $((stringify!($other), $other as *mut c_void),)*
                 // Some loaders ask for this one by name before they trust the table.
@@ -44,8 +53,8 @@ entry_points! {
     dispatch {
         status clGetPlatformIDs(room: u32, platforms: *mut Raw, count: *mut u32) => platform::list;
         info clGetPlatformInfo(platform: Raw, name: u32) => platform::info;
-        pointer clGetExtensionFunctionAddress(name: *const c_char) => platform::function;
-        pointer clGetExtensionFunctionAddressForPlatform(platform: Raw, name: *const c_char) => platform::function_of;
+        pointer clGetExtensionFunctionAddress(name: *const c_char) => extension_function;
+        pointer clGetExtensionFunctionAddressForPlatform(platform: Raw, name: *const c_char) => extension_function_of;
         status clUnloadCompiler() => platform::unload_compiler;
         status clUnloadPlatformCompiler(platform: Raw) => platform::unload_compiler_of;
 

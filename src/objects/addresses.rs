@@ -6,11 +6,11 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::RwLock;
 
-use super::Memory;
 use super::svm::Sharing;
+use super::{Memory, Object};
 use crate::error::Result;
-use crate::ffi::Object;
-use crate::schedule::{Access, Command, Pitched, Place, Replicas};
+use crate::geometry::Pitched;
+use crate::schedule::{Access, Command, Place, Replicas};
 
 /// Each span under each of its devices and its address there.
 #[derive(Default)]

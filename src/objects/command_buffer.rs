@@ -8,9 +8,8 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::{Arguments, Groups, Kernel, NdRange, Queue, Value};
+use super::{Arguments, Groups, Kernel, NdRange, Object, Queue, Shared, Value};
 use crate::error::Result;
-use crate::ffi::{Object, Shared};
 use crate::schedule::{Command, Replay};
 
 /// In a mutable command buffer, so that an update does not cost the encoding of everything.
@@ -20,6 +19,8 @@ pub struct CommandBuffer {
     pub queue: Shared<Queue>,
     pub properties: Vec<u64>,
     pub is_mutable: bool,
+    /// Updates take turns by this. Replays go on meanwhile, since an update may have to make a pipeline.
+    pub updating: Mutex<()>,
     /// The application has promised that no update adds groups, and so must give every local size.
     pub limits_groups: bool,
     contents: Mutex<Contents>,
@@ -125,7 +126,14 @@ impl Contents {
 
 impl CommandBuffer {
     pub fn new(queue: Shared<Queue>, properties: Vec<u64>, is_mutable: bool, limits_groups: bool) -> Self {
-        Self { queue, properties, is_mutable, limits_groups, contents: Mutex::default() }
+        Self {
+            queue,
+            properties,
+            is_mutable,
+            limits_groups,
+            updating: Mutex::default(),
+            contents: Mutex::default(),
+        }
     }
 
     pub fn contents(&self) -> MutexGuard<'_, Contents> {

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use super::addresses::Addresses;
 use super::destructors::Destructors;
 use super::mapping::Pins;
-use super::{Capabilities, Device};
+use super::{Capabilities, Device, Object};
 use crate::error::Result;
-use crate::ffi::Object;
-use crate::schedule::{Command, Engine, Lane, Order};
+use crate::schedule::{Command, Engine, Lane, Order, Replicas};
 
 type Listener = Box<dyn Fn(&CStr) + Send + Sync>;
 
@@ -27,6 +26,8 @@ pub struct Context {
 }
 
 impl Context {
+    pub const MOST_DEVICES: usize = Replicas::MOST;
+
     pub fn new(
         devices: Vec<&'static Object<Device>>,
         properties: Vec<isize>,

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use once_cell::sync::OnceCell;
 use opencl_sys::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, cl_device_type};
 use parking_lot::Mutex;
+use program_builder::cache;
 
 use super::Capabilities;
 use crate::error::Result;
 use crate::schedule::Engine;
-use crate::vulkan::Adapter;
+use crate::vulkan::{Adapter, PipelineStore};
 
 pub struct Device {
     pub adapter: &'static Adapter,
@@ -44,6 +45,7 @@ impl Device {
             return Ok(open.clone());
         }
         log::info!("opening {}", self.adapter.name);
-        Ok(engine.insert(Engine::open(self.adapter)?).clone())
+        let pipeline_store = PipelineStore { load: cache::load, store: cache::store };
+        Ok(engine.insert(Engine::open(self.adapter, pipeline_store)?).clone())
     }
 }

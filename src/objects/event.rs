@@ -3,15 +3,25 @@
 use std::sync::Arc;
 
 use opencl_sys::{CL_COMMAND_USER, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST};
+use smallvec::SmallVec;
 
-use super::{Context, Queue};
-use crate::ffi::{Object, Shared};
-use crate::schedule::Completion;
+use super::{Context, Object, Queue, Shared};
+use crate::error::Result;
+use crate::schedule::{Completion, Times};
 
 pub struct Event {
     owner: Owner,
     pub command_type: u32,
-    pub completion: Arc<Completion>,
+    completion: Arc<Completion>,
+}
+
+#[derive(Default)]
+pub struct WaitList(pub(super) SmallVec<[Arc<Completion>; 2]>);
+
+impl WaitList {
+    pub fn add(&mut self, event: &Event) {
+        self.0.push(event.completion.clone());
+    }
 }
 
 enum Owner {
@@ -20,7 +30,7 @@ enum Owner {
 }
 
 impl Event {
-    pub fn of_command(queue: Shared<Queue>, command_type: u32, completion: Arc<Completion>) -> Self {
+    pub(super) fn of_command(queue: Shared<Queue>, command_type: u32, completion: Arc<Completion>) -> Self {
         Self { owner: Owner::Queue(queue), command_type, completion }
     }
 
@@ -30,6 +40,29 @@ impl Event {
             command_type: CL_COMMAND_USER,
             completion: Completion::for_user(),
         }
+    }
+
+    pub fn status(&self) -> i32 {
+        self.completion.poll()
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.completion.wait()
+    }
+
+    /// `None` until a profiled command has completed.
+    pub fn times(&self) -> Option<Times> {
+        self.completion.times()
+    }
+
+    /// Runs `callback` once the status has reached `trigger`: at once if it already has.
+    pub fn call_at(&self, trigger: i32, callback: Box<dyn FnOnce(i32) + Send>) {
+        self.completion.call_at(trigger, callback);
+    }
+
+    /// Returns false if the user event had already ended.
+    pub fn set_status(&self, status: i32) -> bool {
+        self.completion.set_by_user(status)
     }
 
     pub fn queue(&self) -> Option<&Object<Queue>> {

@@ -6,10 +6,10 @@ use kernel_interface::ImageShape;
 use once_cell::sync::OnceCell;
 use opencl_sys::*;
 
-use super::{ImageFormat, Memory, Part};
+use super::{ImageFormat, Memory, Object, Part};
 use crate::error::Result;
-use crate::ffi::Object;
-use crate::schedule::{Access, Command, Extent, Pitched, Place, Step};
+use crate::geometry::{Extent, Pitched};
+use crate::schedule::{Access, Command, Place, Step};
 use crate::vulkan::{self, Descriptor, ImageSpec, View};
 
 const OBJECT_TYPES: [(u32, ImageShape); 6] = [

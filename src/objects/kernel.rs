@@ -7,9 +7,8 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::loaded::Loaded;
-use super::{Memory, Program};
+use super::{Memory, Object, Program, Shared};
 use crate::error::Result;
-use crate::ffi::{Object, Shared};
 
 #[derive(Clone)]
 pub enum Value {
@@ -44,7 +43,8 @@ pub struct Kernel {
     pub program: Shared<Program>,
     /// For each of the context's devices, if the program is built for it. At least one has it.
     codes: Vec<Option<Code>>,
-    pub arguments: Mutex<Arguments>,
+    /// Copied on a write while a launch is reading them, so that no lock is held while a pipeline is made.
+    arguments: Mutex<Arc<Arguments>>,
 }
 
 impl Code {
@@ -95,7 +95,7 @@ impl Kernel {
             shown()
         );
         let values = vec![Value::Unset; first.interface().arguments.len()];
-        let arguments = Mutex::new(Arguments { values, ..Arguments::default() });
+        let arguments = Mutex::new(Arc::new(Arguments { values, ..Arguments::default() }));
         state.kernels += 1;
         Ok(Self { program: program.share(), codes, arguments })
     }
@@ -103,6 +103,14 @@ impl Kernel {
     /// The parts of this that are the same on every device.
     pub fn interface(&self) -> &interface::Kernel {
         self.codes.iter().flatten().next().expect("a kernel is built for some device").interface()
+    }
+
+    pub fn arguments(&self) -> Arc<Arguments> {
+        self.arguments.lock().clone()
+    }
+
+    pub fn change_arguments<T>(&self, change: impl FnOnce(&mut Arguments) -> T) -> T {
+        change(Arc::make_mut(&mut self.arguments.lock()))
     }
 
     pub fn code(&self, device: usize) -> Result<&Code> {

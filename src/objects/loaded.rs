@@ -5,10 +5,10 @@ use std::sync::Arc;
 use kernel_interface::Executable;
 use once_cell::sync::OnceCell;
 
-use super::Context;
+use super::{Context, Shared};
 use crate::error::Result;
-use crate::ffi::Shared;
-use crate::schedule::{Command, HostPlace, Pitched, Place, Step};
+use crate::host_place::HostPlace;
+use crate::schedule::{Command, Place, Step};
 use crate::vulkan::{Buffer, ComputeKernel, Residence, Shader};
 
 pub struct Loaded {
@@ -62,7 +62,7 @@ impl Loaded {
             }
             let extent = [bytes.len() as u64, 1, 1];
             // SAFETY: `load` returns only once it has finished with `bytes`.
-            let from = unsafe { HostPlace::new(Pitched::packed(bytes.as_ptr() as u64, extent)) };
+            let from = unsafe { HostPlace::of_bytes(bytes.as_ptr() as u64, extent[0]) };
             self.context.load(
                 self.device,
                 &mut Command::of(Step::Upload { from, to: Place::linear(buffer.clone(), 0), extent }),

@@ -9,10 +9,11 @@ use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_ALLOC_HOST_
 use parking_lot::RwLock;
 
 use super::open_maps::{OpenMap, OpenMaps};
-use super::{Context, Corner, Memory, Part, Queue, transfer};
+use super::{Context, Corner, Memory, Object, Part, Queue, transfer};
 use crate::error::Result;
-use crate::ffi::Object;
-use crate::schedule::{Command, Extent, HostPlace, Pitched, Place, Resource};
+use crate::geometry::{Extent, Pitched};
+use crate::host_place::HostPlace;
+use crate::schedule::{Command, Place, Resource};
 use crate::vulkan::{Buffer, Residence};
 
 /// The mapped Vulkan memory that the application has pointers into, by address. A transfer to or from it is a

@@ -7,10 +7,11 @@ use opencl_sys::{CL_MEM_OBJECT_BUFFER, CL_MEM_USE_HOST_PTR};
 use super::addresses::{Addresses, Holder, Span};
 use super::destructors::Destructors;
 use super::mapping::Mappings;
-use super::{Capabilities, Context, Image, Pointer};
+use super::{Capabilities, Context, Image, Object, Pointer, Shared};
 use crate::error::Result;
-use crate::ffi::{Object, Shared};
-use crate::schedule::{Command, Contents, Extent, HostPlace, Pitched, Place, Replicas, Resource, Step};
+use crate::geometry::{Extent, Pitched};
+use crate::host_place::HostPlace;
+use crate::schedule::{Command, Contents, Place, Replicas, Resource, Step};
 
 pub struct Memory {
     pub flags: u64,

@@ -14,6 +14,7 @@ mod launch;
 mod loaded;
 mod mapping;
 mod memory;
+mod object;
 mod open_maps;
 mod platform;
 mod program;
@@ -30,12 +31,13 @@ pub use capabilities::{Capabilities, ImageLimits, version};
 pub use command_buffer::{CommandBuffer, Dispatch, Entry, MutableCommand};
 pub use context::Context;
 pub use device::Device;
-pub use event::Event;
+pub use event::{Event, WaitList};
 pub use image::Image;
 pub use image_format::ImageFormat;
 pub use kernel::{Arguments, Kernel, Value};
 pub use launch::Groups;
 pub use memory::{Backing, Corner, Memory, Origin, Part};
+pub use object::{Kind, Object, Shared, dispatch_through};
 pub use platform::Platform;
 pub use program::{Job, Program, Source};
 pub use queue::Queue;
@@ -43,7 +45,8 @@ pub use range::NdRange;
 pub use sampler::Sampler;
 
 use crate::error::Error;
-use crate::ffi::{Handle, Kind};
+/// What `api` carries from the object that makes a command to the queue that takes it, and cannot look into.
+pub use crate::schedule::{Command, Order};
 
 macro_rules! kinds {
     ($($type:ident: $tag:literal, $code:ident, $name:literal;)*) => {$(
@@ -72,16 +75,20 @@ kinds! {
 }
 
 /// Calls `act` if `handle` is a context or belongs to one.
-pub fn with_context_of(handle: *mut c_void, act: impl Fn(&Context)) {
-    fn through<T: Kind>(handle: *mut c_void, act: impl FnOnce(&T)) {
-        Handle::<T>::embedded(handle).find().inspect(|object| act(object));
-    }
-    through(handle, |context: &Context| act(context));
-    through(handle, |queue: &Queue| act(&queue.context));
-    through(handle, |memory: &Memory| act(&memory.context));
-    through(handle, |sampler: &Sampler| act(&sampler.context));
-    through(handle, |program: &Program| act(&program.context));
-    through(handle, |kernel: &Kernel| act(&kernel.program.context));
-    through(handle, |event: &Event| act(event.context()));
-    through(handle, |buffer: &CommandBuffer| act(&buffer.queue.context));
+///
+/// # Safety
+/// As for [`Object::from_handle`].
+pub unsafe fn with_context_of(handle: *mut c_void, act: impl Fn(&Context)) {
+    // SAFETY: the caller's promise.
+    let context = unsafe {
+        (Object::<Context>::from_handle(handle))
+            .or_else(|| Some(&*Object::<Queue>::from_handle(handle)?.context))
+            .or_else(|| Some(&*Object::<Memory>::from_handle(handle)?.context))
+            .or_else(|| Some(&*Object::<Sampler>::from_handle(handle)?.context))
+            .or_else(|| Some(&*Object::<Program>::from_handle(handle)?.context))
+            .or_else(|| Some(&*Object::<Kernel>::from_handle(handle)?.program.context))
+            .or_else(|| Some(Object::<Event>::from_handle(handle)?.context()))
+            .or_else(|| Some(&*Object::<CommandBuffer>::from_handle(handle)?.queue.context))
+    };
+    context.into_iter().for_each(|context| act(context));
 }

@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 
-use crate::schedule::Extent;
+use crate::geometry::Extent;
 
 pub trait OpenMap {
     /// What an unmap names it by.

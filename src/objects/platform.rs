@@ -2,8 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use super::Device;
-use crate::ffi::{Object, Shared};
+use super::{Device, Object, Shared};
 use crate::{process, vulkan};
 
 pub struct Platform {

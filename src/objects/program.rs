@@ -8,10 +8,9 @@ use opencl_sys::{CL_BUILD_ERROR, CL_BUILD_IN_PROGRESS, CL_BUILD_NONE, CL_BUILD_S
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use program_builder::{Binary, Built, ErrorKind, Header, Input};
 
-use super::Context;
 use super::loaded::Loaded;
+use super::{Context, Shared};
 use crate::error::{Error, Result};
-use crate::ffi::Shared;
 use crate::{process, trace};
 
 pub enum Source {

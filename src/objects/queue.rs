@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE};
 
-use super::{Capabilities, Context};
+use super::{Capabilities, Context, Event, Object, Shared, WaitList};
 use crate::error::Result;
-use crate::ffi::Shared;
-use crate::schedule::Lane;
+use crate::schedule::{Command, Lane, Order};
 use crate::vulkan;
 
 pub struct Queue {
@@ -15,7 +14,7 @@ pub struct Queue {
     pub device: usize,
     pub flags: u64,
     pub properties: Vec<u64>,
-    pub lane: Arc<Lane>,
+    pub(super) lane: Arc<Lane>,
 }
 
 impl Queue {
@@ -37,8 +36,38 @@ impl Queue {
         &self.context.engines[self.device].device
     }
 
+    pub fn flush(&self) {
+        self.lane.flush();
+    }
+
+    pub fn finish(&self) {
+        self.lane.finish();
+    }
+
     /// Reports a failure that no event could: of this queue's commands, or of giving objects their contents.
     pub fn take_fault(&self) -> Result<()> {
         self.lane.take_fault().and(self.context.loaders[self.device].take_fault())
+    }
+}
+
+impl Object<Queue> {
+    /// Gives an event if the command is to be observed, as one of this type.
+    #[inline]
+    pub fn enqueue(
+        &self,
+        command: &mut Command,
+        waits: &WaitList,
+        order: Order,
+        observed_as: Option<u32>,
+        blocking: bool,
+    ) -> Result<Option<Shared<Event>>> {
+        let completion = self.lane.enqueue(command, &waits.0, order, observed_as.is_some(), blocking)?;
+        if blocking {
+            self.take_fault()?;
+        }
+        let event = |(command_type, completion)| {
+            Object::new(Event::of_command(self.share(), command_type, completion))
+        };
+        Ok(observed_as.zip(completion).map(event))
     }
 }

@@ -2,8 +2,7 @@
 
 use kernel_interface::SamplerState;
 
-use super::Context;
-use crate::ffi::Shared;
+use super::{Context, Shared};
 
 pub struct Sampler {
     pub context: Shared<Context>,

@@ -11,7 +11,9 @@ use super::addresses::{Addresses, Holder, Pointer, Span};
 use super::open_maps::{OpenMap, OpenMaps};
 use super::{Context, Device, Queue, transfer};
 use crate::error::Result;
-use crate::schedule::{Command, Extent, HostPlace, Order, Pitched, Place, Replicas, Step};
+use crate::geometry::{Extent, Pitched};
+use crate::host_place::HostPlace;
+use crate::schedule::{Command, Order, Place, Replicas, Step};
 use crate::vulkan::{Buffer, Residence};
 
 pub(super) struct Sharing {
@@ -113,7 +115,7 @@ impl Pointer {
     fn host(&self, size: u64) -> Result<HostPlace> {
         let address = self.span.replicas.buffer_on(0)?.address() + self.offset;
         // SAFETY: the host has memory at a shared buffer's address, and `place` has the command own the buffer.
-        Ok(unsafe { HostPlace::new(Pitched::packed(address, [size, 1, 1])) })
+        Ok(unsafe { HostPlace::of_bytes(address, size) })
     }
 
     /// The map is open once it is given to `note_map`.

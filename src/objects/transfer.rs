@@ -2,7 +2,9 @@
 
 use super::{Part, Queue};
 use crate::error::Result;
-use crate::schedule::{Command, Extent, HostPlace, Pitched, Place, Step};
+use crate::geometry::{Extent, Pitched};
+use crate::host_place::HostPlace;
+use crate::schedule::{Command, Place, Step};
 use crate::vulkan::{Buffer, Residence};
 
 /// Host memory that the device can reach, and that other commands may therefore be using.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::encoder::Encoder;
 use super::holdings::Holdings;
-use super::indirect::Alarm;
+use super::indirect::ErrorFlag;
 use super::task::Ready;
 use super::{Command, Completion, Lane};
 use crate::error::{Error, Result};
@@ -16,7 +16,7 @@ const MOST_HELD_BYTES: u64 = 4 << 20;
 
 /// Who hears how a command ended.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Audience<'a> {
+pub(super) struct Observers<'a> {
     pub completion: Option<&'a Arc<Completion>>,
     pub lane: Option<&'a Arc<Lane>>,
 }
@@ -28,7 +28,7 @@ struct Watched {
     completion: Option<Arc<Completion>>,
     timestamps: Option<(usize, usize)>,
     /// Each with the number of its run.
-    alarms: Vec<(Arc<Alarm>, u64)>,
+    error_flags: Vec<(Arc<ErrorFlag>, u64)>,
     /// Hears of a refusal that no event would report.
     lane: Option<Arc<Lane>>,
 }
@@ -81,16 +81,18 @@ impl Batch {
         self.holdings.take_over(command);
     }
 
-    pub fn report_to(&mut self, audience: Audience, command: &Command, timestamps: Option<(usize, usize)>) {
-        let lane = audience.lane.filter(|_| !audience.completion.is_some_and(|own| own.is_observed));
-        let alarms = || command.steps.iter().flat_map(|step| step.alarms());
-        let has_alarms = alarms().next().is_some();
-        if audience.completion.is_some() || timestamps.is_some() || has_alarms {
-            let alarms = alarms().map(|alarm| (alarm.clone(), alarm.arm())).collect();
-            let (completion, lane) = (audience.completion.cloned(), lane.filter(|_| has_alarms).cloned());
+    pub fn report_to(&mut self, observers: Observers, command: &Command, timestamps: Option<(usize, usize)>) {
+        let lane = observers.lane.filter(|_| !observers.completion.is_some_and(|own| own.is_observed));
+        let error_flags = || command.steps.iter().flat_map(|step| step.error_flags());
+        let has_error_flags = error_flags().next().is_some();
+        if observers.completion.is_some() || timestamps.is_some() || has_error_flags {
+            let error_flags =
+                error_flags().map(|error_flag| (error_flag.clone(), error_flag.arm())).collect();
+            let (completion, lane) =
+                (observers.completion.cloned(), lane.filter(|_| has_error_flags).cloned());
             let label =
                 command.label().filter(|_| trace::is_on()).map(|(name, is_kernel)| (name.into(), is_kernel));
-            self.watched.push(Watched { label, completion, timestamps, alarms, lane });
+            self.watched.push(Watched { label, completion, timestamps, error_flags, lane });
         }
         if let Some(lane) = lane
             && !self.unwatched_lanes.iter().any(|known| Arc::ptr_eq(known, lane))
@@ -118,8 +120,11 @@ impl Batch {
             if let (Some(ran), Some((name, is_kernel))) = (&ran, &watched.label) {
                 trace::device_time(name, *is_kernel, ran.clone());
             }
-            let outcome =
-                watched.alarms.iter().map(|(alarm, run)| alarm.check(*run)).fold(Ok(()), Result::and);
+            let outcome = watched
+                .error_flags
+                .iter()
+                .map(|(error_flag, run)| error_flag.check(*run))
+                .fold(Ok(()), Result::and);
             if let Err(error) = &outcome {
                 log::error!("{error}");
                 watched.lane.iter().for_each(|lane| lane.note_fault(error));

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use kernel_interface::Executable;
 use smallvec::SmallVec;
 
-use super::geometry::{Extent, Pitched, runs, volume};
 use super::holdings::Owner;
-use super::indirect::Alarm;
+use super::indirect::ErrorFlag;
 use super::replicas::Claim;
 use super::{Guard, Replay};
+use crate::geometry::{Extent, Pitched, volume};
+use crate::host_place::HostPlace;
 use crate::vulkan::{Buffer, ComputeKernel, Descriptor, Image, Pipeline, TexelBox, Usage};
 
 /// Larger host transfers go through the mover instead of a batch's staging memory.
@@ -26,7 +27,7 @@ pub struct Command {
     /// Empty unless the context has several devices.
     pub(super) claims: Vec<Claim>,
     /// What the host does when the command's turn has come, in place of any step.
-    pub(super) errand: Option<Box<dyn FnOnce() + Send + Sync>>,
+    pub(super) host_function: Option<Box<dyn FnOnce() + Send + Sync>>,
 }
 
 #[expect(
@@ -72,10 +73,6 @@ pub enum Place {
     Buffer(Arc<Buffer>, Pitched),
     Image(Arc<Image>, [u64; 3]),
 }
-
-/// The corner of a box in the host's memory: the offset is an address.
-#[derive(Clone, Copy, PartialEq)]
-pub struct HostPlace(Pitched);
 
 #[derive(Clone)]
 pub struct Access {
@@ -162,7 +159,8 @@ impl Place {
 
     fn seen_through(&self, address: fn(&Buffer) -> Option<usize>) -> Option<HostPlace> {
         let Self::Buffer(buffer, layout) = self else { return None };
-        Some(HostPlace(Pitched { offset: address(buffer)? as u64 + layout.offset, ..*layout }))
+        // SAFETY: the whole buffer is mapped there, and the command that uses the place owns the buffer.
+        Some(unsafe { HostPlace::of_bytes(address(buffer)? as u64, buffer.size) }.within(*layout))
     }
 }
 
@@ -177,44 +175,6 @@ impl Access {
 
     pub fn whole_image(image: &Arc<Image>, writes: bool) -> Self {
         Self { resource: Resource::Image(image.clone()), bytes: 0..u64::MAX, writes }
-    }
-}
-
-impl HostPlace {
-    /// # Safety
-    /// The memory that a command reaches from here stays valid until that command completes.
-    pub unsafe fn new(layout: Pitched) -> Self {
-        Self(layout)
-    }
-
-    pub fn layout(self) -> Pitched {
-        self.0
-    }
-
-    pub fn at(self, origin: [u64; 3]) -> Self {
-        Self(self.0.at(origin))
-    }
-
-    /// A box of other pitches, whose offset counts from here.
-    pub fn within(self, layout: Pitched) -> Self {
-        Self(Pitched { offset: self.0.offset + layout.offset, ..layout })
-    }
-
-    pub fn copy_to(self, to: Self, extent: Extent) {
-        for (source, target, length) in runs(self.0, to.0, extent) {
-            // SAFETY: both places are valid by `new`, or are mapped buffers that the running command owns.
-            unsafe { std::ptr::copy(source as *const u8, target as *mut u8, length as usize) };
-        }
-    }
-
-    pub(super) fn with_bytes<T>(self, length: u64, read: impl FnOnce(&[u8]) -> T) -> T {
-        // SAFETY: as in `copy_to`.
-        read(unsafe { std::slice::from_raw_parts(self.0.offset as *const u8, length as usize) })
-    }
-
-    pub(super) fn with_bytes_mut(self, length: u64, write: impl FnOnce(&mut [u8])) {
-        // SAFETY: as in `copy_to`; callers pass staging memory that nothing else uses yet.
-        write(unsafe { std::slice::from_raw_parts_mut(self.0.offset as *mut u8, length as usize) });
     }
 }
 
@@ -241,10 +201,10 @@ impl Step {
         }
     }
 
-    pub(super) fn alarms(&self) -> &[Arc<Alarm>] {
+    pub(super) fn error_flags(&self) -> &[Arc<ErrorFlag>] {
         match self {
-            Self::Guard(guard) => std::slice::from_ref(&guard.alarm),
-            Self::Replay(replay) => &replay.alarms,
+            Self::Guard(guard) => std::slice::from_ref(&guard.error_flag),
+            Self::Replay(replay) => &replay.error_flags,
             _ => &[],
         }
     }
@@ -270,8 +230,8 @@ impl Command {
         Self { steps: [step].into(), ..Self::default() }
     }
 
-    pub fn on_host(errand: impl FnOnce() + Send + Sync + 'static) -> Self {
-        Self { errand: Some(Box::new(errand)), ..Self::default() }
+    pub fn on_host(host_function: impl FnOnce() + Send + Sync + 'static) -> Self {
+        Self { host_function: Some(Box::new(host_function)), ..Self::default() }
     }
 
     pub fn add_replay(&mut self, replay: Arc<Replay>) {
@@ -293,7 +253,7 @@ impl Command {
     pub(super) fn host_bytes(&self) -> Option<Range<u64>> {
         match &self.steps[..] {
             [Step::Upload { from: host, extent, .. } | Step::Download { to: host, extent, .. }] => {
-                Some(host.0.span(*extent))
+                Some(host.layout().span(*extent))
             }
             _ => None,
         }

@@ -1,4 +1,7 @@
 //! The progress of one command or user event, and who is waiting on it.
+//!
+//! `status` and `ticket` are read without the lock, and written only under it, so a dependent or a callback that is
+//! added under the lock either sees the new value or is seen by whoever writes it.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,11 +10,11 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 use opencl_sys::{CL_COMPLETE, CL_QUEUED, CL_RUNNING, CL_SUBMITTED};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::Workers;
 use super::stream::Stream;
 use super::task::{Ready, Task};
 use crate::error::{Error, Result};
 use crate::process::now;
+use crate::workers::Workers;
 
 /// One thread, so that callbacks keep their order and never run inside a call of the application's.
 static CALLBACKS: Workers = Workers::new("vulcl-callback", || 1);

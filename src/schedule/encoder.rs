@@ -6,11 +6,12 @@ use std::sync::atomic::Ordering;
 use smallvec::SmallVec;
 
 use super::command::texels;
-use super::geometry::{Extent, Pitched, pieces, runs};
 use super::hazards::Hazards;
 use super::staging::{Staged, Staging};
-use super::{HostPlace, Launch, Place, Printf, Resource, Step};
+use super::{Launch, Place, Printf, Resource, Step};
 use crate::error::Result;
+use crate::geometry::{Extent, Pitched, pieces, runs};
+use crate::host_place::HostPlace;
 use crate::process;
 use crate::vulkan::{Buffer, Device, Image, Queue, Recorder, TexelCopy};
 
@@ -19,8 +20,8 @@ const LARGEST_INLINE_WRITE: u64 = 4 << 10;
 const FILL_TILE_BYTES: u64 = 64 << 10;
 
 /// What the host does once the device has run a batch.
-enum Sequel {
-    Deliver { from: HostPlace, to: HostPlace, extent: Extent },
+enum Readback {
+    Copy { from: HostPlace, to: HostPlace, extent: Extent },
     Print(Printf),
 }
 
@@ -28,7 +29,7 @@ pub(super) struct Encoder {
     device: Arc<Device>,
     recorder: Recorder,
     staging: Staging,
-    sequels: Vec<Sequel>,
+    readbacks: Vec<Readback>,
     /// Images whose first layout is set in this command buffer.
     introduced: Vec<Arc<Image>>,
     has_device_work: bool,
@@ -42,7 +43,7 @@ impl Encoder {
             device: queue.device.clone(),
             recorder: Recorder::new(queue, is_reusable)?,
             staging: Staging::default(),
-            sequels: Vec::new(),
+            readbacks: Vec::new(),
             introduced: Vec::new(),
             has_device_work: false,
             host_looks_afterwards: false,
@@ -104,7 +105,7 @@ impl Encoder {
             Step::Download { from, to, extent } => {
                 let staged = self.staging.take(&self.device, *extent)?;
                 self.copy(from, &staged.device(), *extent);
-                self.sequels.push(Sequel::Deliver { from: staged.host(), to: *to, extent: *extent });
+                self.readbacks.push(Readback::Copy { from: staged.host(), to: *to, extent: *extent });
             }
             Step::Fill { to: Place::Buffer(buffer, layout), extent, pattern } => {
                 self.fill_buffer(buffer, *layout, *extent, pattern)?
@@ -222,7 +223,7 @@ impl Encoder {
         if let Some(printf) = &launch.printf {
             printf_memory(printf).with_bytes_mut(4, |count| count.fill(0));
             self.printf_bytes += printf.buffer.size;
-            self.sequels.push(Sequel::Print(printf.clone()));
+            self.readbacks.push(Readback::Print(printf.clone()));
         }
         // Groups of one launch are unordered, so its regions need no barrier between them.
         for region in &launch.regions {
@@ -240,7 +241,7 @@ impl Encoder {
         if !std::mem::take(&mut self.has_device_work) {
             return Ok(None);
         }
-        if self.host_looks_afterwards || !self.sequels.is_empty() {
+        if self.host_looks_afterwards || !self.readbacks.is_empty() {
             self.recorder.host_barrier();
         }
         queue.submit(&mut self.recorder).map(Some).inspect_err(|_| {
@@ -250,10 +251,10 @@ impl Encoder {
 
     /// Does the host's part once the device has done its own, and returns the timestamps.
     pub fn conclude(&mut self) -> Vec<u64> {
-        for sequel in self.sequels.drain(..) {
-            match sequel {
-                Sequel::Deliver { from, to, extent } => from.copy_to(to, extent),
-                Sequel::Print(printf) => printf_memory(&printf).with_bytes(printf.buffer.size, |records| {
+        for readback in self.readbacks.drain(..) {
+            match readback {
+                Readback::Copy { from, to, extent } => from.copy_to(to, extent),
+                Readback::Print(printf) => printf_memory(&printf).with_bytes(printf.buffer.size, |records| {
                     process::print(&printf_records::format(records, &printf.program.printf_strings));
                 }),
             }
@@ -264,7 +265,7 @@ impl Encoder {
     pub fn reset(&mut self) {
         self.recorder.forget_timestamps();
         self.staging.reset();
-        self.sequels.clear();
+        self.readbacks.clear();
         self.introduced.clear();
         (self.host_looks_afterwards, self.printf_bytes) = (false, 0);
     }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::encoder::Encoder;
 use super::stream::Stream;
 use crate::error::Result;
-use crate::vulkan::{Adapter, ComputeKernel, Device, Queue};
+use crate::vulkan::{Adapter, ComputeKernel, Device, PipelineStore, Queue};
 use crate::{float_mode, process};
 
 /// What is left of the time that an exit may wait, for all devices together. The process is gone within 3 s.
@@ -27,8 +27,8 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn open(adapter: &'static Adapter) -> Result<Arc<Self>> {
-        let device = Device::open(adapter)?;
+    pub fn open(adapter: &'static Adapter, pipeline_store: PipelineStore) -> Result<Arc<Self>> {
+        let device = Device::open(adapter, pipeline_store)?;
         let compute = Stream::new(Queue::compute(&device)?);
         compute.warm_up();
         let transfer = Queue::transfer(&device)?.map(Stream::new);

@@ -1,9 +1,12 @@
 //! Decides where barriers go, from what has been read and written since the last one.
+//!
+//! Every barrier orders all before it against all after it, so only the accesses since then matter. No two of
+//! those overlap with a write among them, unless they are one step's. Too many barriers only cost time.
 
 use std::ops::Range;
 
-use super::geometry::overlap;
 use super::{Access, Resource};
+use crate::geometry::overlap;
 
 /// Past this many distinct accesses a barrier is cheaper than the search, and so many commands hide its cost.
 const MOST_TRACKED: usize = 192;

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::geometry::overlap;
-use super::{Access, Engine, HostPlace, Place, Resource, Step};
+use super::{Access, Engine, Place, Resource, Step};
 use crate::error::Result;
+use crate::geometry::overlap;
+use crate::host_place::HostPlace;
 use crate::vulkan::{Buffer, ComputeKernel, Descriptor, GuardInputs, Pipeline, Recorder, Residence};
 
 /// Enough for any descriptor.
@@ -22,11 +23,11 @@ pub struct Guard {
     is_addressed: bool,
     /// The first is of the application's counts.
     pub(super) accesses: [Access; 3],
-    pub(super) alarm: Arc<Alarm>,
+    pub(super) error_flag: Arc<ErrorFlag>,
 }
 
 /// Tells the host that the guard refused. It costs nothing while the counts are good.
-pub(super) struct Alarm {
+pub(super) struct ErrorFlag {
     word: Arc<Buffer>,
     runs: AtomicU64,
     /// A recorded launch can be in flight many times, and the word does not say which run set it. So all up to
@@ -46,8 +47,8 @@ impl Guard {
         let kernel = engine.guard()?.clone();
         let groups = Buffer::new(&engine.device, Residence::Device, 12)?;
         let word = Buffer::new(&engine.device, Residence::Host, 4)?;
-        let alarm = Alarm { word: word.clone(), runs: 0.into(), suspects: 0.into() };
-        alarm.clear();
+        let error_flag = ErrorFlag { word: word.clone(), runs: 0.into(), suspects: 0.into() };
+        error_flag.clear();
         let start = bytes.start - bytes.start % BINDING_ALIGNMENT;
         let descriptors =
             [counts.descriptor(start, bytes.end - start), groups.descriptor(0, 12), word.descriptor(0, 4)];
@@ -61,8 +62,11 @@ impl Guard {
             Access::whole_buffer(&groups, true),
             Access::whole_buffer(&word, true),
         ];
-        let (pipeline, alarm) = (kernel.pipeline(&[])?, Arc::new(alarm));
-        Ok((Box::new(Self { kernel, pipeline, descriptors, inputs, is_addressed, accesses, alarm }), groups))
+        let (pipeline, error_flag) = (kernel.pipeline(&[])?, Arc::new(error_flag));
+        Ok((
+            Box::new(Self { kernel, pipeline, descriptors, inputs, is_addressed, accesses, error_flag }),
+            groups,
+        ))
     }
 
     /// Whether `step` may write the counts.
@@ -86,7 +90,7 @@ impl Guard {
     }
 }
 
-impl Alarm {
+impl ErrorFlag {
     fn host(&self) -> HostPlace {
         Place::linear(self.word.clone(), 0).mapped().expect("host memory is always mapped")
     }

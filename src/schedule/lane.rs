@@ -1,11 +1,14 @@
 //! The order of one OpenCL queue.
+//!
+//! A command is recorded at once only if all that it must follow is in the stream already. A *gate* is a command
+//! that every later one must follow: each of an in-order queue, or a barrier of an out-of-order one.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
-use super::batch::Audience;
+use super::batch::Observers;
 use super::task::{Ready, Task};
 use super::{Command, Completion, Engine, Resource};
 use crate::error::{Error, Result};
@@ -118,7 +121,7 @@ impl Lane {
 
     /// Whether the host has to wait for the device, and then do something, before or instead of recording.
     pub(super) fn needs_host(&self, command: &Command) -> bool {
-        command.errand.is_some()
+        command.host_function.is_some()
             || command.bulk_transfer().is_some()
             || command.claims.iter().any(|claim| claim.is_stale())
             || command.host_source().is_some_and(|source| self.engine.compute.owes_to_host(&source))
@@ -131,7 +134,7 @@ impl Lane {
         is_gate: bool,
     ) -> Result<u64> {
         let claims = std::mem::take(&mut command.claims);
-        let ticket = self.engine.compute.record(command, Audience { completion, lane: Some(self) })?;
+        let ticket = self.engine.compute.record(command, Observers { completion, lane: Some(self) })?;
         claims.iter().for_each(|claim| claim.commit());
         for newest in
             [&self.ticket, &self.noticeable_ticket].into_iter().chain(is_gate.then_some(&self.gate_ticket))

@@ -8,13 +8,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::batch::Audience;
-use super::geometry::{Extent, Pitched, pieces, volume};
+use super::batch::Observers;
 use super::staging::Staged;
 use super::stream::Stream;
 use super::task::Ready;
-use super::{Command, Completion, Engine, HostPlace, Place, Step};
+use super::{Command, Completion, Engine, Place, Step};
 use crate::error::Result;
+use crate::geometry::{Extent, Pitched, pieces, volume};
+use crate::host_place::HostPlace;
 use crate::vulkan::{Buffer, Residence};
 use crate::{process, trace};
 
@@ -106,8 +107,8 @@ impl Transfer<'_> {
         };
         let stream = self.stream();
         let completion = Completion::new(Some(stream.clone()), false, true);
-        let audience = Audience { completion: Some(&completion), lane: None };
-        let ticket = stream.record(&mut Command::of(Step::Copy { from, to, extent }), audience)?;
+        let observers = Observers { completion: Some(&completion), lane: None };
+        let ticket = stream.record(&mut Command::of(Step::Copy { from, to, extent }), observers)?;
         completion.note_recorded(ticket, &mut Ready::default());
         stream.flush();
         Ok(Moving { piece, staged, completion })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::encoder::Encoder;
 use super::hazards::Hazards;
-use super::indirect::Alarm;
+use super::indirect::ErrorFlag;
 use super::replicas::Claim;
 use super::{Access, Command, Engine, Step};
 use crate::error::Result;
@@ -27,7 +27,7 @@ pub struct Replay {
     pub(super) reaches_everything: bool,
     /// How many commands it counts for in a batch.
     pub(super) weight: usize,
-    pub(super) alarms: Vec<Arc<Alarm>>,
+    pub(super) error_flags: Vec<Arc<ErrorFlag>>,
     pub(super) claims: Vec<Claim>,
     /// They own what the encoder refers to.
     _commands: Vec<Arc<Command>>,
@@ -59,7 +59,7 @@ impl Replay {
             accesses: accesses.into_values().collect(),
             reaches_everything: steps.iter().any(|step| step.reaches_everything()),
             weight: steps.len().max(LEAST_WEIGHT),
-            alarms: steps.iter().flat_map(|step| step.alarms()).cloned().collect(),
+            error_flags: steps.iter().flat_map(|step| step.error_flags()).cloned().collect(),
             claims: commands.iter().flat_map(|command| &command.claims).cloned().collect(),
             _commands: commands,
         }))

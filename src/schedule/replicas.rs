@@ -11,9 +11,10 @@ use parking_lot::Mutex;
 use rangemap::RangeMap;
 use smallvec::SmallVec;
 
-use super::geometry::{Extent, Pitched, volume};
-use super::{Command, Engine, HostPlace, Place, Resource, Step, mover};
+use super::{Command, Engine, Place, Resource, Step, mover};
 use crate::error::Result;
+use crate::geometry::{Extent, Pitched, volume};
+use crate::host_place::HostPlace;
 use crate::vulkan::{Buffer, Image, ImageSpec, Residence};
 
 #[derive(Clone, Copy)]
@@ -127,7 +128,7 @@ impl Replicas {
             .try_reserve_exact(volume(extent) as usize)
             .map_err(|cause| error!(CL_OUT_OF_HOST_MEMORY, "cannot move memory between devices: {cause}"))?;
         // SAFETY: `carrier` has room for the box, and outlives both transfers.
-        let host = unsafe { HostPlace::new(Pitched::packed(carrier.as_mut_ptr() as u64, extent)) };
+        let host = unsafe { HostPlace::new(Pitched::packed(carrier.as_mut_ptr() as u64, extent), extent) };
         let (download, upload) = (
             Step::Download { from: place(from)?, to: host, extent },
             Step::Upload { from: host, to: place(to)?, extent },

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::geometry::{Extent, Pitched, volume};
-use super::{HostPlace, Place};
+use super::Place;
 use crate::error::Result;
+use crate::geometry::{Extent, Pitched, volume};
+use crate::host_place::HostPlace;
 use crate::vulkan::{Buffer, Device, Residence};
 
 const CHUNK_BYTES: u64 = 256 << 10;

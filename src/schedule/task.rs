@@ -1,4 +1,8 @@
 //! A command that waits on the host: for events, or for a thread to do the host's part of it.
+//!
+//! `blockers` counts what it still waits for, and whoever takes that to zero runs it, exactly once. A command on the
+//! same stream stops blocking as soon as it is recorded, since barriers then keep the order. A failure is inherited
+//! before its blocker is removed, so a task that starts has seen every failure that it waited for.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -7,9 +11,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use parking_lot::Mutex;
 
 use super::stream::Stream;
-use super::{Command, Completion, Lane, Workers, mover};
+use super::{Command, Completion, Lane, mover};
 use crate::error::Result;
 use crate::process::now;
+use crate::workers::Workers;
 
 /// These only ever wait for the device, or run a callback that must not block. So a few threads cannot deadlock.
 static HOST_WORK: Workers = Workers::new("vulcl-transfer", || 4);
@@ -128,13 +133,13 @@ impl Task {
         let after = self.after.load(Ordering::Relaxed).max(self.lane.gate_ticket());
         stream.wait(after.max(stream.last_conflict(&command)));
         command.claims.iter().try_for_each(|claim| claim.fetch())?;
-        let errand = command.errand.take();
-        if errand.is_none() && command.bulk_transfer().is_none() {
+        let host_function = command.host_function.take();
+        if host_function.is_none() && command.bulk_transfer().is_none() {
             return self.lane.record(&mut command, Some(&self.completion), self.is_gate).map(Some);
         }
         self.completion.note_running();
         let start = now();
-        errand.into_iter().for_each(|errand| errand());
+        host_function.into_iter().for_each(|host_function| host_function());
         command.bulk_transfer().map_or(Ok(()), |transfer| mover::transfer(&self.lane.engine, transfer))?;
         command.claims.iter().for_each(|claim| claim.commit());
         self.completion.note_run(start, Some(start..now()));

@@ -9,7 +9,7 @@ use kernel_interface::{Addressing, SamplerState};
 use parking_lot::Mutex;
 
 use super::allocator::Pools;
-use super::{Adapter, Checked, Descriptor, features, quirks};
+use super::{Adapter, Checked, Descriptor, PipelineStore, features, quirks};
 use crate::error::Result;
 use crate::process;
 
@@ -20,13 +20,14 @@ pub struct Device {
     pub(super) addresses: khr::buffer_device_address::DeviceFn,
     pub(super) push_descriptors: khr::push_descriptor::Device,
     pub(super) placed_maps: khr::map_memory2::Device,
+    pub(super) pipeline_store: PipelineStore,
     pub(super) pools: Mutex<Pools>,
     /// There are only twenty states, so each is made once and kept.
     samplers: Mutex<HashMap<SamplerState, vk::Sampler>>,
 }
 
 impl Device {
-    pub fn open(adapter: &'static Adapter) -> Result<Arc<Self>> {
+    pub fn open(adapter: &'static Adapter, pipeline_store: PipelineStore) -> Result<Arc<Self>> {
         let queue =
             |family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]);
         let queues: Vec<_> =
@@ -56,6 +57,7 @@ impl Device {
             addresses: khr::buffer_device_address::DeviceFn::load(promoted_in_1_2),
             push_descriptors: khr::push_descriptor::Device::new(adapter.instance, &raw),
             placed_maps: khr::map_memory2::Device::new(adapter.instance, &raw),
+            pipeline_store,
             pools: Mutex::default(),
             samplers: Mutex::default(),
             raw,

@@ -72,7 +72,7 @@ fn assemble() -> std::result::Result<Vec<u32>, dr::Error> {
     for array in arrays {
         module.decorate(array, Decoration::ArrayStride, [Operand::LiteralBit32(4)]);
     }
-    let [counts, groups, alarm] = [0, 1, 2].map(|binding| {
+    let [counts, groups, error_flag] = [0, 1, 2].map(|binding| {
         let words = declare(&mut module, StorageClass::StorageBuffer, arrays[0]);
         module.decorate(words.variable, Decoration::DescriptorSet, [Operand::LiteralBit32(0)]);
         module.decorate(words.variable, Decoration::Binding, [Operand::LiteralBit32(binding)]);
@@ -118,7 +118,7 @@ fn assemble() -> std::result::Result<Vec<u32>, dr::Error> {
     module.selection_merge(end, SelectionControl::NONE)?;
     module.branch_conditional(is_refused, refuse, end, [])?;
     module.begin_block(Some(refuse))?;
-    store(&mut module, alarm, zero, one)?;
+    store(&mut module, error_flag, zero, one)?;
     module.branch(end)?;
     module.begin_block(Some(end))?;
     module.ret()?;

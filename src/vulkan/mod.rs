@@ -29,7 +29,7 @@ pub use device::Device;
 pub use guard::GuardInputs;
 pub use image::{Image, ImageSpec, TexelBox, View, ViewFormat};
 pub use instance::adapters;
-pub use pipeline::{ComputeKernel, Pipeline, Shader};
+pub use pipeline::{ComputeKernel, Pipeline, PipelineStore, Shader};
 pub use queue::Queue;
 pub use recorder::{Recorder, TexelCopy};
 pub use timestamps::DeviceClock;

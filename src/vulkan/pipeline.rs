@@ -8,11 +8,17 @@ use std::sync::Arc;
 use ash::vk;
 use kernel_interface::{ArgumentKind, ImageShape, Kernel, Place, Resource};
 use parking_lot::RwLock;
-use program_builder::cache;
 
 use super::{Checked, DescriptorKind, Device};
 use crate::error::Result;
 use crate::{process, trace};
+
+/// Where pipelines are kept between processes. It gives back the bytes that were stored under a key, or nothing.
+#[derive(Clone, Copy)]
+pub struct PipelineStore {
+    pub load: fn(&[u8]) -> Option<Vec<u8>>,
+    pub store: fn(&[u8], &[u8]),
+}
 
 pub struct Shader {
     device: Arc<Device>,
@@ -195,7 +201,7 @@ impl ComputeKernel {
             constants,
         ]
         .concat();
-        let stored = cache::load(&key).unwrap_or_default();
+        let stored = (device.pipeline_store.load)(&key).unwrap_or_default();
 
         let specialization = vk::SpecializationInfo::default().map_entries(&self.constants).data(constants);
         let mut stage = vk::PipelineShaderStageCreateInfo::default()
@@ -224,7 +230,7 @@ impl ComputeKernel {
         if let Some(fresh) =
             fresh.filter(|bytes| bytes.len() > size_of::<vk::PipelineCacheHeaderVersionOne>())
         {
-            cache::store(&key, &fresh);
+            (device.pipeline_store.store)(&key, &fresh);
         }
         Ok(Pipeline(pipeline))
     }

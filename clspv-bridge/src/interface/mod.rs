@@ -72,13 +72,7 @@ pub fn executable(
     let typed = reflection.constants.map(|(initial, _)| initial).unwrap_or_default();
     data.insert(TYPED_DATA as usize, ProgramData { initial: typed, ..ProgramData::default() });
     let data = used_data(data, &mut kernels);
-    Ok(Executable {
-        shaders: vec![shader.assemble()],
-        kernels,
-        data,
-        printf_strings,
-        ..Executable::default()
-    })
+    Ok(Executable { shaders: vec![shader.assemble()], kernels, data, printf_strings })
 }
 
 /// Drops the data that no kernel reaches, and renumbers the rest.

@@ -7,7 +7,6 @@ mod float_atomics;
 mod floats;
 mod indices;
 mod interfaces;
-mod multiply_add;
 mod narrow_integers;
 mod nesting;
 mod short_operands;
@@ -37,7 +36,6 @@ pub fn code(shader: &mut Shader, target: &Target) -> Result<(), Error> {
     float_atomics::retype_variables(shader);
     floats::keep_fma_whole(shader);
     floats::mend_double_copysign(shader);
-    multiply_add::restore(shader);
     narrow_integers::widen(shader, target);
     if target.quirks.miscompiles_short_integers {
         short_operands::widen(shader);

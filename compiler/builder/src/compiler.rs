@@ -64,11 +64,10 @@ impl Compiler {
                 Unit::Native(unit) => native.push(unit),
             }
         }
-        let executable = match self {
+        match self {
             Self::Clspv => clspv_bridge::link(&clspv, target),
             Self::Native => clang_bridge::link(&native, target),
-        }?;
-        Ok(Executable { allows_indirect_launch: true, ..executable })
+        }
     }
 }
 

@@ -13,9 +13,6 @@ pub struct Executable {
     /// Buffers that live as long as the built program and that all its kernels share.
     pub data: Vec<ProgramData>,
     pub printf_strings: Vec<PrintfString>,
-    /// In a plain launch its kernels take the range's size from Vulkan. Some stored binaries do not.
-    #[serde(default)]
-    pub allows_indirect_launch: bool,
 }
 
 /// Program-scope constants or variables.

@@ -10,8 +10,7 @@ use std::process::{Command, Stdio};
 use kernel_interface::{ArgumentKind, Executable, FloatControls, Quirks, SmallStorage, SubGroups, Target};
 use spirv_lower::{Code, Error, Program, Unit, UnitOptions, specialisation_constants};
 
-const PROGRAMS: [&str; 8] = [
-    "factored.ll",
+const PROGRAMS: [&str; 7] = [
     "gather.ll",
     "indirect.ll",
     "tile.ll",

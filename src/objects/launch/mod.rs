@@ -13,7 +13,8 @@ use super::kernel::Code;
 use super::range::LARGEST_PLAIN_SIZE;
 use super::{Arguments, Backing, Memory, NdRange, Part, Queue, Value};
 use crate::error::Result;
-use crate::ffi::{Object, Shared};
+use crate::geometry::Pitched;
+use crate::objects::{Object, Shared};
 use crate::schedule::{self, Access, Command, Guard, Launch, Printf, Step};
 use crate::vulkan::{Buffer, Descriptor, Residence};
 
@@ -159,12 +160,6 @@ impl Binder<'_> {
     }
 
     fn bind_groups(&mut self, command: &mut Command, groups: &Groups, range: &NdRange) -> Result<()> {
-        ensure!(
-            self.code.loaded.executable.allows_indirect_launch,
-            CL_INVALID_OPERATION,
-            "kernel {} comes from a binary that is older than indirect launches; build it from its source",
-            self.interface.name
-        );
         let (queue, size) = (self.queue, 4 * u64::from(range.dimensions));
         let counts = Part::range(&groups.buffer, groups.offset, size);
         let bytes = counts.place(command, queue.device, false)?.access(counts.extent, false).bytes;
@@ -185,13 +180,7 @@ impl Binder<'_> {
     fn buffer_access(&self, command: &mut Command, memory: &Object<Memory>, writes: bool) -> Result<Access> {
         memory.check_alignment(self.queue.capabilities())?;
         let (device, extent) = (self.queue.device, [memory.size, 1, 1]);
-        memory.replicas.claim(
-            command,
-            device,
-            schedule::Pitched::packed(memory.start, extent),
-            extent,
-            writes,
-        );
+        memory.replicas.claim(command, device, Pitched::packed(memory.start, extent), extent, writes);
         Ok(Access {
             resource: memory.replicas.on(device)?.clone(),
             bytes: memory.start..memory.start + memory.size,

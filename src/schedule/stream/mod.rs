@@ -1,4 +1,11 @@
 //! One Vulkan queue's sequence of batches: one open for recording, the others in flight.
+//!
+//! Batches are numbered from 1, and a command's *ticket* is its batch's number. They are submitted and retired in
+//! that order, one that failed too, so `retired >= ticket` says that the command and all before it have ended.
+//! `hazards` holds what was touched since the last barrier, across batches, and is cleared only by a barrier or
+//! when nothing is in flight. A download reaches the host when its batch is retired, so until then its range is
+//! in `owed_to_host`, and nothing may read or overwrite that range. `state` is never held during a wait or a
+//! callback; `retirement` is held while batches are concluded, and is taken before `state`.
 
 mod keeper;
 
@@ -11,14 +18,14 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use self::keeper::Keeper;
-use super::batch::{Audience, Batch};
+use super::batch::{Batch, Observers};
 use super::encoder::Encoder;
-use super::geometry::overlap;
 use super::hazards::Hazards;
 use super::pacing::Pacing;
 use super::task::Ready;
 use super::{Command, Step};
 use crate::error::Result;
+use crate::geometry::overlap;
 use crate::vulkan::{DeviceClock, Queue};
 use crate::{process, trace};
 
@@ -99,7 +106,7 @@ impl Stream {
     }
 
     /// Adds a command to the open batch and returns its ticket. The command is emptied, unless nothing is recorded.
-    pub fn record(self: &Arc<Self>, command: &mut Command, audience: Audience) -> Result<u64> {
+    pub fn record(self: &Arc<Self>, command: &mut Command, observers: Observers) -> Result<u64> {
         self.queue.check()?;
         let state = &mut *self.state.lock();
         self.wake_keeper(state)?;
@@ -108,12 +115,12 @@ impl Stream {
             None => self.open_batch(state)?,
         };
         let ticket = batch.number;
-        let is_timed =
-            self.queue.is_compute() && (trace::is_on() || audience.completion.is_some_and(|c| c.is_profiled));
+        let is_timed = self.queue.is_compute()
+            && (trace::is_on() || observers.completion.is_some_and(|c| c.is_profiled));
         let encoded = self.encode(state, &mut batch, command, is_timed);
         let keeps_device_busy = command.keeps_device_busy();
         if let Ok(timestamps) = encoded {
-            batch.report_to(audience, command, timestamps);
+            batch.report_to(observers, command, timestamps);
         }
         // Even a command that failed half way may have left something in the command buffer.
         batch.keep(command);

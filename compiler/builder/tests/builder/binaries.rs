@@ -28,7 +28,6 @@ fn stored_binaries_still_open_and_build() {
             (executable.kernels[0].name.as_str(), executable.kernels[0].arguments.len()),
             ("stored", 6)
         );
-        assert_eq!(executable.allows_indirect_launch, kind == BinaryKind::Library);
         assert_eq!(Binary::from_bytes(&built.to_bytes(), &target).unwrap().executable(), Some(executable));
     }
 }

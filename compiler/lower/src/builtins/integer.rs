@@ -107,7 +107,7 @@ pub fn remainder(b: &Builder, x: Value, y: Value) -> Value {
 
 pub fn multiply_high(b: &Builder, x: Value, y: Value, signed: bool) -> Value {
     let ty = b.ty(x);
-    // NVIDIA 580 cannot compile a test of whether a 64-bit product fits 32 bits.
+    // One instruction. NVIDIA 580 also fails to compile a test of whether the 64-bit product fits 32 bits.
     if ty == Type::I32 && !signed {
         return b.binary(Spv::UMulExtended, x, y);
     }

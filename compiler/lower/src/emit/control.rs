@@ -182,7 +182,7 @@ impl Control<'_, '_> {
     fn step(&mut self, step: &Step) -> Result<()> {
         let function = self.emitter.function;
         match *step {
-            Step::Block(block) => self.block(block),
+            Step::Block(block) => self.block(block)?,
             Step::Pass { from, edge } => {
                 let edge = &function.blocks[from].exit.edges[edge];
                 for (&param, &arg) in function.blocks[edge.target].params.iter().zip(&edge.args) {
@@ -232,7 +232,7 @@ impl Control<'_, '_> {
         Ok(())
     }
 
-    fn block(&mut self, block: BlockId) {
+    fn block(&mut self, block: BlockId) -> Result<()> {
         let function = self.emitter.function;
         for &param in &function.blocks[block].params {
             let id = self.read(Register::Param(param));
@@ -241,9 +241,10 @@ impl Control<'_, '_> {
         for &value in &function.blocks[block].body {
             let args: smallvec::SmallVec<[Id; 4]> =
                 function[value].args.iter().map(|&arg| self.get(arg)).collect();
-            let id = self.emitter.instruction(&function[value], &args);
+            let id = self.emitter.instruction(&function[value], &args)?;
             self.set(value, id);
         }
+        Ok(())
     }
 
     fn choose(&mut self, choice: Choice) -> Result<()> {

@@ -7,14 +7,16 @@ use spirv::{
 
 use super::Emitter;
 use super::writer::Id;
+use crate::Result;
+use crate::error::bail;
 use crate::ir::{Access, Fence, Glsl, Inst, Op, Spv, Type};
 
 impl Emitter<'_> {
     /// Gives the id of the result; zero if there is none.
-    pub(super) fn instruction(&mut self, inst: &Inst, args: &[Id]) -> Id {
+    pub(super) fn instruction(&mut self, inst: &Inst, args: &[Id]) -> Result<Id> {
         let (ty, accessed) = (self.w.scalar(inst.ty), self.function.accessed_type(inst));
         let volatility = |volatile: bool| Vec::from_iter(volatile.then_some(MemoryAccess::VOLATILE.bits()));
-        match inst.op {
+        Ok(match inst.op {
             // Conversions too: Mesa would take `(double)(float)x` for `x`.
             Op::Core(
                 op @ (Spv::FAdd
@@ -97,8 +99,9 @@ impl Emitter<'_> {
             }
             Op::SubGroup(op, operation) => self.sub_group(op, operation, inst.ty, args),
             Op::BoundImage(op, argument, sampler) => self.image(op, argument, sampler, inst, args),
-            _ => 0,
-        }
+            Op::Fence(_) => 0,
+            other => bail!(Internal, "{other:?} was not lowered"),
+        })
     }
 
     pub(super) fn effect(&mut self, op: Spv, operands: &[u32]) -> Id {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, StorageClass};
 
 use crate::Result;
-use crate::error::ensure;
+use crate::error::{bail, ensure};
 use crate::ir::{Array, Function, Op, Space, Spv, Type};
 use crate::passes::Job;
 use interface::Interface;
@@ -58,7 +58,7 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
         arrays: FxHashMap::default(),
         images: Default::default(),
     };
-    emitter.fetch_leaves(target);
+    emitter.fetch_leaves(target)?;
     emitter.steps(&crate::structure::structure(function)?, target.quirks)?;
     let words = emitter.finish(target, definition.finite_math)?;
     Ok((emitter.interface.kernel, words))
@@ -77,7 +77,7 @@ pub fn for_old_validators(shader: &[u32]) -> Vec<u32> {
 }
 
 impl Emitter<'_> {
-    fn fetch_leaves(&mut self, target: &Target) {
+    fn fetch_leaves(&mut self, target: &Target) -> Result<()> {
         let (function, leaves) = (self.function, self.function.used_leaves());
         let input = |&leaf: &_| {
             if let Op::Input(input) = function[leaf].op { Some((input, function[leaf].ty)) } else { None }
@@ -90,9 +90,11 @@ impl Emitter<'_> {
         for leaf in leaves {
             self.ids[leaf.index()] = match function[leaf].op {
                 Op::Input(input) => self.interface.fetch(&mut self.w, input),
-                _ => self.w.constant(function[leaf].ty, function.constant(leaf).unwrap_or(0)),
+                Op::Const(bits) => self.w.constant(function[leaf].ty, bits),
+                other => bail!(Internal, "{other:?} was not lowered"),
             };
         }
+        Ok(())
     }
 
     /// A pointer to an element of one of the function's arrays.

@@ -1,27 +1,26 @@
 //! The passes that take a kernel from what a reader built to what the emitter takes.
 
-mod coherence;
+mod bind_images;
 mod dead_code;
-mod divisions;
 mod enclose_locks;
 mod fence_sub_groups;
 mod flow;
-mod globals;
 mod hide_zeros;
-mod images;
 mod inline;
+mod keep_sign_bits;
+mod lower_divisions;
+mod lower_printf;
+mod make_coherent;
 mod memory;
 mod merge_returns;
-mod printf;
-mod products;
+mod place_globals;
 mod promote;
-mod signs;
 mod simplify;
 mod widen_integers;
 
 use kernel_interface::{PrintfString, Target};
 
-pub use images::dimensions;
+pub use bind_images::dimensions;
 pub use inline::callees;
 
 use crate::ir::{Function, KernelDefinition, Module};
@@ -31,14 +30,14 @@ use crate::{Error, Observer, Result};
 pub struct Shared<'a> {
     pub module: Module,
     pub target: &'a Target,
-    pub data: globals::Data,
+    pub data: place_globals::Data,
     pub printf_strings: Vec<PrintfString>,
     inliner: inline::Inliner,
 }
 
 impl<'a> Shared<'a> {
     pub fn new(module: Module, target: &'a Target) -> Result<Self> {
-        let (data, inliner) = (globals::Data::new(&module)?, inline::Inliner::new(&module));
+        let (data, inliner) = (place_globals::Data::new(&module)?, inline::Inliner::new(&module));
         Ok(Self { module, target, data, printf_strings: Vec::new(), inliner })
     }
 }
@@ -62,16 +61,15 @@ const ALWAYS: Need = |_| true;
 const PASSES: &[(&str, Need, Pass)] = &[
     ("inline", ALWAYS, inline::run),
     ("promote", ALWAYS, |_, job| optimise(&mut job.function)),
-    ("bind-images", ALWAYS, images::run),
-    ("printf", ALWAYS, printf::run),
+    ("bind-images", ALWAYS, bind_images::run),
+    ("lower-printf", ALWAYS, lower_printf::run),
     ("drop-dead-code", ALWAYS, |_, job| simplify::run(&mut job.function)),
     ("enclose-locks", ALWAYS, enclose_locks::run),
-    ("place-globals", ALWAYS, globals::run),
-    ("coherence", ALWAYS, coherence::run),
-    ("exact-signs", ALWAYS, signs::run),
-    ("spread-products", ALWAYS, products::run),
+    ("place-globals", ALWAYS, place_globals::run),
+    ("make-coherent", ALWAYS, make_coherent::run),
+    ("keep-sign-bits", ALWAYS, keep_sign_bits::run),
     ("lower-memory", ALWAYS, memory::run),
-    ("narrow-divisions", |target| target.quirks.merges_wide_divisions, divisions::run),
+    ("lower-divisions", |target| target.quirks.merges_wide_divisions, lower_divisions::run),
     ("widen-integers", |target| target.quirks.miscompiles_short_integers, widen_integers::run),
     ("fence-sub-groups", |target| target.quirks.widens_sub_group_barriers, fence_sub_groups::run),
     ("simplify", ALWAYS, |_, job| simplify::run(&mut job.function)),
