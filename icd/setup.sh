@@ -161,14 +161,10 @@ need_clspv() {
     "$release/vulcl" setup </dev/null
 }
 
-# clspv is fetched only for whoever names it, or has a device that the native compiler cannot serve.
+# clspv is fetched only for whoever names it.
 need_chosen_compiler() {
     local chosen=${VULCL_COMPILER:-}
-    if [[ ${chosen,,} == *clspv* ]]; then
-        need_clspv
-    elif [[ $(VULCL_LOG=error "$release/vulcl" devices 2>&1) == *"clspv was not found"* ]]; then
-        (need_clspv) || say "a device needs clspv, which could not be fetched"
-    fi
+    if [[ ${chosen,,} == *clspv* ]]; then need_clspv; fi
 }
 
 # Everything that a program needs to run on the driver in this checkout.

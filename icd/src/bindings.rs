@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use kernel_interface::{Kernel, Place, Resource, Source};
+use kernel_interface::{Kernel, Place, Resource, Source, Storage};
 
 pub fn write(kernel: &Kernel, out: &mut impl Write) -> io::Result<()> {
     let descriptors = kernel.descriptors.iter().map(|descriptor| {
@@ -42,10 +42,12 @@ fn resource(resource: Resource) -> (Option<u32>, &'static str) {
         Resource::LiteralSampler(_) => (None, "literal sampler"),
         Resource::Data { .. } => (None, "program data"),
         Resource::Printf => (None, "printf buffer"),
+        Resource::Window { .. } => (None, "window onto buffers"),
     }
 }
 
 fn source(source: Source) -> (Option<u32>, String) {
+    let owner = |storage| if let Storage::Argument(argument) = storage { Some(argument) } else { None };
     let (argument, what) = match source {
         Source::ArgumentBytes { argument, .. } => (Some(argument), "value"),
         Source::BufferAddress { argument } => (Some(argument), "device address"),
@@ -56,6 +58,9 @@ fn source(source: Source) -> (Option<u32>, String) {
         Source::SamplerFlags { argument } => (Some(argument), "flags"),
         Source::DataAddress { .. } => (None, "address of program data"),
         Source::PrintfAddress => (None, "address of the printf buffer"),
+        Source::StorageBytes(storage) => (owner(storage), "size"),
+        Source::WindowIndex(storage) => (owner(storage), "window"),
+        Source::WindowOffset(storage) => (owner(storage), "offset in its window"),
         Source::Range(value) => return (None, format!("{value:?}")),
     };
     (argument, what.into())

@@ -213,7 +213,7 @@ fn arithmetic(device: &Device, name: u32) -> Option<Info> {
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => 1u32.into(),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG => {
-            u32::from(can.target.int64).into()
+            u32::from(can.has("__opencl_c_int64")).into()
         }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
             u32::from(has_doubles).into()

@@ -52,14 +52,6 @@ impl ImageLimits {
             samplers: limits.max_per_stage_descriptor_samplers.min(32),
         }
     }
-
-    fn meets_full_profile(&self) -> bool {
-        self.plane >= 16384
-            && self.volume >= 2048
-            && self.layers >= 2048
-            && self.read_arguments >= 128
-            && self.write_arguments >= 64
-    }
 }
 
 impl Capabilities {
@@ -77,21 +69,19 @@ impl Capabilities {
 
     pub fn of(adapter: &Adapter) -> Self {
         let limits = adapter.limits();
-        let mut target = adapter.target();
+        let mut target = program_builder::usable_part(adapter.target());
         let abilities = program_builder::abilities(&target);
         let images = (adapter.has_images() && abilities.features.contains(&"__opencl_c_images"))
             .then(|| ImageLimits::of(adapter));
         let local_bytes = limits.max_compute_shared_memory_size.into();
-        let embedded_profile = !target.int64
-            || local_bytes < 32 << 10
-            || images.is_some_and(|limits| !limits.meets_full_profile());
+        // The profile says whether `long` exists, which is what programs ask it for. Limits have their own queries.
+        let embedded_profile = !abilities.features.contains(&"__opencl_c_int64");
 
         let of_the_driver = [
             ("cl_khr_pci_bus_info", adapter.has_pci_address()),
             ("cl_ext_buffer_device_address", target.addresses),
             ("cl_khr_image2d_from_buffer", true),
             ("cl_khr_il_program", !abilities.il_minor_versions.is_empty()),
-            ("cles_khr_int64", embedded_profile && target.int64),
         ];
         let of_the_driver = of_the_driver.iter().filter(|(_, has)| *has).map(|(name, _)| name);
         let offered = |names: &mut dyn Iterator<Item = &&str>| {

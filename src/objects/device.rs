@@ -34,7 +34,7 @@ impl Device {
     }
 
     pub fn has_compiler(&self) -> bool {
-        let found = program_builder::check_compiler(&self.capabilities.target);
+        let found = program_builder::check_compiler();
         found.inspect_err(|remedy| log::warn!("{} has no compiler: {remedy}", self.adapter.name)).is_ok()
     }
 

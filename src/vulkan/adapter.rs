@@ -26,6 +26,9 @@ pub struct Adapter {
     pub properties: Properties,
 }
 
+/// A buffer may need more memory than its size: on SwiftShader it does.
+const BUFFER_OVERHEAD: u64 = 64 << 10;
+
 fn on(flag: vk::Bool32) -> bool {
     flag != vk::FALSE
 }
@@ -96,16 +99,16 @@ impl Adapter {
     }
 
     pub fn max_buffer_bytes(&self) -> u64 {
-        let allocation = self.properties.allocation.max_memory_allocation_size;
+        let allocation =
+            self.properties.allocation.max_memory_allocation_size.saturating_sub(BUFFER_OVERHEAD);
         match self.properties.buffers.max_buffer_size {
             0 => allocation,
             buffer => buffer.min(allocation),
         }
     }
 
-    /// Pointers are 64-bit integers to a compiler, so addresses need those too.
     pub fn has_addresses(&self) -> bool {
-        on(self.features.addresses.buffer_device_address) && on(self.features.core.shader_int64)
+        on(self.features.addresses.buffer_device_address)
     }
 
     /// None if memory cannot be mapped at a chosen address.
@@ -216,11 +219,12 @@ impl Adapter {
                 _ => 6,
             },
             addresses: self.has_addresses() && settings::get().binding == Binding::Addresses,
-            address_bits: if on(f.core.shader_int64) { 64 } else { 32 },
+            address_bits: 64,
             int8: on(f.small_types.shader_int8),
             int16: on(f.core.shader_int16),
             int64: on(f.core.shader_int64),
-            int64_atomics: on(f.atomics64.shader_buffer_int64_atomics)
+            int64_atomics: on(f.core.shader_int64)
+                && on(f.atomics64.shader_buffer_int64_atomics)
                 && on(f.atomics64.shader_shared_int64_atomics),
             float32_atomic_add: on(f.float_atomics.shader_buffer_float32_atomic_add)
                 && on(f.float_atomics.shader_shared_float32_atomic_add)
@@ -272,6 +276,7 @@ impl Adapter {
             sub_groups: self.sub_groups(),
             max_push_constant_bytes: self.limits().max_push_constants_size.min(256),
             max_uniform_bytes: self.limits().max_uniform_buffer_range.min(64 << 10),
+            max_storage_buffers: self.limits().max_per_stage_descriptor_storage_buffers,
             driver,
             quirks: quirks::of_compiler(&self.properties),
             language: Language::default(),

@@ -1,8 +1,9 @@
 //! A range of device or host memory that commands can use.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use ash::vk;
+use ash::vk::{self, Handle};
 
 use super::allocator::{Allocation, Purpose};
 use super::{Descriptor, Device, Usage};
@@ -23,21 +24,40 @@ pub enum Residence {
 pub struct Buffer {
     pub(super) allocation: Allocation,
     pub size: u64,
+    address: u64,
     pub usage: Usage,
     /// Another device's buffer, whose host side this one is.
     _lender: Option<Arc<Buffer>>,
 }
 
+/// On a device without addresses each buffer gets 4 GiB of made-up ones, so that kernels can store and compare
+/// pointers. They stay below those that stand for local and private memory.
+fn address_of(allocation: &Allocation) -> u64 {
+    static MADE_UP: AtomicU64 = AtomicU64::new(0);
+    if allocation.device.adapter.has_addresses() {
+        allocation.block.address + allocation.offset
+    } else {
+        (1 + MADE_UP.fetch_add(1, Ordering::Relaxed) % (1 << 30)) << 32
+    }
+}
+
 impl Buffer {
     pub fn new(device: &Arc<Device>, residence: Residence, size: u64) -> Result<Arc<Self>> {
         let allocation = device.allocate(Purpose::Buffers(residence), size.next_multiple_of(16), 1)?;
-        Ok(Arc::new(Self { allocation, size, usage: Usage::default(), _lender: None }))
+        Ok(Arc::new(Self {
+            address: address_of(&allocation),
+            allocation,
+            size,
+            usage: Usage::default(),
+            _lender: None,
+        }))
     }
 
     /// The host's side of a coarse- or fine-grained buffer, as another device's buffer at the same address.
     pub fn lend_to(self: &Arc<Self>, device: &Arc<Device>) -> Result<Arc<Self>> {
         let allocation = device.borrow_host_memory(self.address(), self.size.next_multiple_of(16))?;
         Ok(Arc::new(Self {
+            address: address_of(&allocation),
             allocation,
             size: self.size,
             usage: Usage::default(),
@@ -60,7 +80,12 @@ impl Buffer {
     }
 
     pub fn address(&self) -> u64 {
-        self.allocation.block.address + self.allocation.offset
+        self.address
+    }
+
+    /// Its `VkBuffer`, and where it starts there. A descriptor may reach on into later buffers of the same one.
+    pub fn placement(&self) -> (u64, u64) {
+        (self.handle().as_raw(), self.allocation.offset)
     }
 
     /// The host's address of the first byte.

@@ -130,6 +130,10 @@ impl Features {
             Feature::Int8 => (self.small_types.shader_int8, self.storage8) = Default::default(),
             Feature::Int16 => (self.core.shader_int16, self.storage16) = Default::default(),
             Feature::Int64 => (self.core.shader_int64, self.atomics64) = Default::default(),
+            Feature::ShortArithmetic => {
+                (self.small_types.shader_int8, self.core.shader_int16) = Default::default()
+            }
+            Feature::ShortStorage => (self.storage8, self.storage16) = Default::default(),
             Feature::Fp16 => self.small_types.shader_float16 = vk::FALSE,
             Feature::Fp64 => self.core.shader_float64 = vk::FALSE,
             Feature::Images => self.core.shader_storage_image_write_without_format = vk::FALSE,
@@ -137,6 +141,7 @@ impl Features {
             | Feature::PushDescriptors
             | Feature::PushConstants
             | Feature::LocalMemory
+            | Feature::StorageBuffers
             | Feature::GroupCount
             | Feature::Quirk(_) => {}
         }

@@ -77,6 +77,7 @@ fn descriptor_kind(kernel: &Kernel, resource: Resource) -> DescriptorKind {
         Resource::Buffer { .. }
         | Resource::ArgumentBlock { .. }
         | Resource::Data { .. }
+        | Resource::Window { .. }
         | Resource::Printf => DescriptorKind::STORAGE_BUFFER,
         Resource::SampledImage { argument } if is_texels(argument) => DescriptorKind::UNIFORM_TEXEL_BUFFER,
         Resource::StorageImage { argument } if is_texels(argument) => DescriptorKind::STORAGE_TEXEL_BUFFER,

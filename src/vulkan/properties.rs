@@ -68,6 +68,7 @@ impl Properties {
             // These two are the least that Vulkan allows.
             Feature::PushConstants => limits.max_push_constants_size = 128,
             Feature::LocalMemory => limits.max_compute_shared_memory_size = 16 << 10,
+            Feature::StorageBuffers => limits.max_per_stage_descriptor_storage_buffers = 8,
             Feature::GroupCount => limits.max_compute_work_group_count = [255; 3],
             _ => {}
         }

@@ -1,7 +1,6 @@
-//! Which compiler serves a device, and what it then offers.
+//! Which compiler builds, and what it offers on a device.
 
 use kernel_interface::Target;
-use settings::Compiler as Wanted;
 use toolchain::tools;
 
 use crate::compiler::Compiler;
@@ -13,18 +12,25 @@ pub struct Abilities {
     pub il_minor_versions: Vec<u32>,
 }
 
-/// Depends on the setting and the device alone: never on the program, or on which tools are installed.
-pub(crate) fn compiler_for(target: &Target) -> Compiler {
+/// Depends on the setting alone: never on the program, the device, or which tools are installed.
+fn chosen() -> Compiler {
     match settings::get().compiler {
-        Wanted::Clspv => Compiler::Clspv,
-        Wanted::Auto if clang_bridge::missing_feature(target).is_some() => Compiler::Clspv,
-        Wanted::Auto | Wanted::Native => Compiler::Native,
+        settings::Compiler::Clspv => Compiler::Clspv,
+        settings::Compiler::Native => Compiler::Native,
+    }
+}
+
+/// What the compiler can use of a device. clspv's pointers are the device's own integers.
+pub fn usable_part(target: Target) -> Target {
+    match chosen() {
+        Compiler::Clspv if !target.int64 => Target { addresses: false, address_bits: 32, ..target },
+        _ => target,
     }
 }
 
 /// Runs no process. A missing tool takes away only IL, since program binaries still use all the rest.
 pub fn abilities(target: &Target) -> Abilities {
-    match compiler_for(target) {
+    match chosen() {
         Compiler::Clspv => {
             let (extensions, features) = clspv_bridge::abilities(target);
             Abilities { extensions, features, il_minor_versions: Vec::new() }
@@ -32,28 +38,24 @@ pub fn abilities(target: &Target) -> Abilities {
         Compiler::Native => {
             let clang_bridge::Abilities { extensions, features, mut il_minor_versions } =
                 clang_bridge::abilities(target);
-            il_minor_versions.retain(|_| find_compiler(target).is_ok());
+            il_minor_versions.retain(|_| find_compiler().is_ok());
             Abilities { extensions, features, il_minor_versions }
         }
     }
 }
 
 /// Runs no process. The error is a sentence with the remedy.
-pub(crate) fn find_compiler(target: &Target) -> Result<Compiler, String> {
-    let compiler = compiler_for(target);
-    match (compiler, clang_bridge::missing_feature(target)) {
-        (Compiler::Clspv, _) => tools::clspv().and(tools::spirv_val()),
-        (Compiler::Native, None) => clang_bridge::clang(),
-        (Compiler::Native, Some(feature)) => Err(format!(
-            "VULCL_COMPILER names the native compiler, which needs {feature}: unset it, or VULCL_BINDING and VULCL_MASK"
-        )),
+pub(crate) fn find_compiler() -> Result<Compiler, String> {
+    match chosen() {
+        Compiler::Clspv => tools::clspv().and(tools::spirv_val()),
+        Compiler::Native => clang_bridge::clang(),
     }?;
-    Ok(compiler)
+    Ok(chosen())
 }
 
-/// Whether the device can build source. This may ask clang for its version. The error is a sentence with the remedy.
-pub fn check_compiler(target: &Target) -> Result<(), String> {
-    match find_compiler(target)? {
+/// Whether source can be built. This may ask clang for its version. The error is a sentence with the remedy.
+pub fn check_compiler() -> Result<(), String> {
+    match find_compiler()? {
         Compiler::Clspv => Ok(()),
         Compiler::Native => clang_bridge::usable_clang().map(drop),
     }

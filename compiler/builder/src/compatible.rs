@@ -10,7 +10,7 @@ pub fn difference(old: &Target, new: &Target) -> Option<&'static str> {
     let kept = |flag: fn(&Target) -> bool| !flag(old) || flag(new);
     let checks = [
         ("its Vulkan driver", old.driver == new.driver),
-        ("its address width", old.address_bits == new.address_bits),
+        ("its address width", old.address_bits <= new.address_bits),
         ("its SPIR-V version", old.spirv_minor <= new.spirv_minor),
         ("push constant size", old.max_push_constant_bytes <= new.max_push_constant_bytes),
         ("uniform buffer size", old.max_uniform_bytes <= new.max_uniform_bytes),

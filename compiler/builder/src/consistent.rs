@@ -5,7 +5,9 @@
 
 use std::collections::HashSet;
 
-use kernel_interface::{ArgumentKind, Executable, Kernel, Place, RangeValue, Resource, Source, Target};
+use kernel_interface::{
+    ArgumentKind, Executable, Kernel, Place, RangeValue, Resource, Source, Storage, Target,
+};
 
 use crate::shader_outline::ShaderOutline;
 
@@ -61,7 +63,10 @@ fn resource_fits(kernel: &Kernel, resource: Resource, has_data: impl Fn(u32) -> 
         }
         Resource::Sampler { argument, .. } => kind(kernel, argument) == Some(ArgumentKind::Sampler),
         Resource::Data { data } => has_data(data),
-        Resource::ArgumentBlock { .. } | Resource::LiteralSampler(_) | Resource::Printf => true,
+        Resource::ArgumentBlock { .. }
+        | Resource::LiteralSampler(_)
+        | Resource::Printf
+        | Resource::Window { .. } => true,
     }
 }
 
@@ -88,6 +93,12 @@ fn value_fits(kernel: &Kernel, source: Source, place: Place, has_data: impl Fn(u
         }
         Source::SamplerFlags { argument } => kind(kernel, argument) == Some(ArgumentKind::Sampler),
         Source::DataAddress { data } => has_data(data),
+        Source::StorageBytes(storage) | Source::WindowIndex(storage) | Source::WindowOffset(storage) => {
+            match storage {
+                Storage::Argument(argument) => is_buffer(kernel, argument),
+                Storage::Data(data) => has_data(data),
+            }
+        }
         Source::PrintfAddress | Source::Range(WorkDim | IsPlain) => true,
         Source::Range(
             GlobalOffset(axis)

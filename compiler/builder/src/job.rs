@@ -19,7 +19,7 @@ pub(crate) struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(origin: &'a Origin, target: &'a Target) -> Result<Self, Error> {
         let options = Options::parse(&origin.options, Stage::Compile)?;
-        Ok(Self { compiler: find_compiler(target).map_err(tools::missing)?, origin, options, target })
+        Ok(Self { compiler: find_compiler().map_err(tools::missing)?, origin, options, target })
     }
 
     /// `None` if only a compiler can tell what the result depends on.

@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub use binary::{Binary, BinaryKind};
 use binary::{Object, Origin};
 use cached::cached;
-pub use choice::{Abilities, abilities, check_compiler};
+pub use choice::{Abilities, abilities, check_compiler, usable_part};
 pub use clang_bridge::{inspect_il, usable_clang};
 use compiler::{Compiler, Unit};
 use job::Job;
@@ -92,7 +92,7 @@ pub fn link(inputs: &[&Binary], options: &[u8], target: &Target) -> Result<Built
             log: String::new(),
         });
     }
-    let compiler = choice::find_compiler(target).map_err(tools::missing)?;
+    let compiler = choice::find_compiler().map_err(tools::missing)?;
     let unit_of = |object: &Arc<Object>| match object.unit().filter(|unit| unit.compiler() == compiler) {
         Some(unit) => Ok(unit),
         None => Job::new(&object.origin, target)?.compile_again(),

@@ -41,7 +41,7 @@ pub struct Descriptor {
 }
 
 /// `argument` is an index into `Kernel::arguments`, and `data` one into `Executable::data`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Resource {
     /// A storage buffer that starts at the argument's first byte. NULL binds a small placeholder.
     Buffer {
@@ -72,6 +72,18 @@ pub enum Resource {
     },
     /// A storage buffer.
     Printf,
+    /// One of the storage buffers through which a kernel reaches more [`Storage`] than the device has descriptors.
+    /// They are numbered from 0. Each launch decides what lies in which, and says so by [`Source::WindowIndex`].
+    Window {
+        index: u32,
+    },
+}
+
+/// Global or constant memory that a launch is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Storage {
+    Argument(u32),
+    Data(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,7 +116,7 @@ pub enum Source {
         argument: u32,
         from: u32,
     },
-    /// The device address of a buffer argument; zero for NULL.
+    /// The address of a buffer argument; zero for NULL. A device without addresses has made-up ones.
     BufferAddress {
         argument: u32,
     },
@@ -132,6 +144,12 @@ pub enum Source {
         data: u32,
     },
     PrintfAddress,
+    /// The size, rounded up to whole words; zero for NULL.
+    StorageBytes(Storage),
+    /// Which [`Resource::Window`] holds it.
+    WindowIndex(Storage),
+    /// Where it starts in that window: a multiple of 16 bytes.
+    WindowOffset(Storage),
     /// Known only once the range is cut into regions. A push or specialisation constant, never in the block.
     Range(RangeValue),
 }

@@ -11,7 +11,7 @@ pub struct Target {
     pub spirv_minor: u32,
     /// Kernels may reach buffers by device address. Descriptors always work.
     pub addresses: bool,
-    /// The width of `size_t` and of pointers: 32 or 64.
+    /// The width of `size_t` and of pointers: 64, or for clspv on a device without 64-bit integers, 32.
     pub address_bits: u32,
     pub int8: bool,
     pub int16: bool,
@@ -41,12 +41,22 @@ pub struct Target {
     pub sub_groups: Option<SubGroups>,
     pub max_push_constant_bytes: u32,
     pub max_uniform_bytes: u32,
+    /// The descriptors of storage buffers that one kernel may have.
+    #[serde(skip)]
+    pub max_storage_buffers: u32,
     /// Selects maths that was measured on one driver.
     pub driver: Driver,
     /// A finished shader is right with or without them, so binaries do not record them.
     #[serde(skip)]
     pub quirks: Quirks,
     pub language: Language,
+}
+
+impl Target {
+    /// A half's bits can be had only as a 16-bit integer.
+    pub fn halves(&self) -> Option<FloatControls> {
+        self.float16.filter(|_| self.int16)
+    }
 }
 
 /// The execution modes that a shader may declare for one float width, and how the type behaves.

@@ -1,4 +1,4 @@
-//! What this compiler needs of a device, and what it then offers.
+//! What this compiler offers on a device.
 
 use kernel_interface::Target;
 
@@ -7,19 +7,6 @@ pub struct Abilities {
     pub extensions: Vec<&'static str>,
     pub features: Vec<&'static str>,
     pub il_minor_versions: Vec<u32>,
-}
-
-/// The first thing that the compiler needs and the device lacks.
-pub fn missing_feature(target: &Target) -> Option<&'static str> {
-    let needs = [
-        (target.addresses && target.address_bits == 64, "buffer device addresses"),
-        (target.int8 && target.int16 && target.int64, "8-, 16- and 64-bit integers"),
-        (
-            target.storage8.storage_buffer && target.storage16.storage_buffer,
-            "8- and 16-bit storage in buffers",
-        ),
-    ];
-    needs.into_iter().find(|need| !need.0).map(|need| need.1)
 }
 
 pub fn abilities(target: &Target) -> Abilities {
@@ -64,7 +51,7 @@ pub fn abilities(target: &Target) -> Abilities {
             ],
         ),
         (
-            target.float16.is_some(),
+            target.halves().is_some(),
             &[
                 "cl_khr_fp16",
                 "__opencl_c_ext_fp16_global_atomic_load_store",

@@ -22,13 +22,13 @@ use std::fmt::Display;
 use kernel_interface::{Executable, Target};
 use serde::{Deserialize, Serialize};
 
-pub use abilities::{Abilities, abilities, missing_feature};
+pub use abilities::{Abilities, abilities};
 pub use emit::for_old_validators;
 pub use error::{Error, Result};
 pub use forecast::check_limits;
 pub use read::spirv::specialisation_constants;
 
-use error::{bail, ensure};
+use error::ensure;
 use ir::Module;
 
 /// A compiled object.
@@ -66,9 +66,6 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn link<'u>(units: impl IntoIterator<Item = &'u Unit>, target: &'a Target) -> Result<Self> {
-        if let Some(feature) = missing_feature(target) {
-            bail!(Unsupported, "the native compiler needs a device with {feature}");
-        }
         let mut program = Self { module: Module::default(), target, unsafe_math: true };
         for unit in units {
             let mut context = builtins::Context { module: &mut program.module, target, bare_maths: false };

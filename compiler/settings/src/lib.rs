@@ -50,8 +50,8 @@ settings! {
         "Print to stderr: `error` (or `1`) explains each error code, `info` adds builds and devices, `debug` adds more.";
     "VULCL_TRACE" => trace: Option<PathBuf> = None, "none",
         "Write a timeline of each process into this directory. `vulcl trace` sets it.";
-    "VULCL_COMPILER" => compiler: Compiler = Compiler::Auto, "`auto`",
-        "The compiler: `native`, `clspv`, or `auto` for the native one wherever the device can run it.";
+    "VULCL_COMPILER" => compiler: Compiler = Compiler::Native, "`auto`",
+        "The compiler: `native`, which `auto` means too, or `clspv`.";
     "VULCL_CLSPV" => clspv: Option<PathBuf> = None, "`clspv` on PATH, then the copy from set-up",
         "The clspv executable.";
     "VULCL_CLANG" => clang: Option<PathBuf> = None, "the newest usable clang on PATH",
@@ -75,7 +75,7 @@ settings! {
     "VULCL_STAGING" => staging: bool = false, "0",
         "With 1, never map buffers directly, and move data as on a discrete GPU.";
     "VULCL_MASK" => mask: Vec<Feature> = Vec::new(), "none",
-        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `group-count` (255 groups an axis remain), or `small-device` for those that a small phone lacks. The name of a [quirk](native-compiler.md#quirks) turns its workaround on, and `quirks` turns on all.";
+        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `short-arithmetic` or `short-storage` (of 8 and 16 bits), `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `storage-buffers` (8 descriptors remain), `group-count` (255 groups an axis remain), or `small-device` for those that a small phone lacks. The name of a [quirk](native-compiler.md#quirks) turns its workaround on, and `quirks` turns on all.";
 }
 
 pub fn get() -> &'static Settings {

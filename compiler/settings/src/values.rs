@@ -15,7 +15,6 @@ pub enum LogLevel {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compiler {
-    Auto,
     Clspv,
     Native,
 }
@@ -33,6 +32,9 @@ pub enum Feature {
     Int8,
     Int16,
     Int64,
+    ShortArithmetic,
+    ShortStorage,
+    StorageBuffers,
     Fp16,
     Fp64,
     Images,
@@ -97,7 +99,7 @@ impl Parse for LogLevel {
 
 impl Parse for Compiler {
     fn parse(value: &OsStr) -> Result<Self, String> {
-        one_of(value, &[("auto", Self::Auto), ("clspv", Self::Clspv), ("native", Self::Native)])
+        one_of(value, &[("auto", Self::Native), ("clspv", Self::Clspv), ("native", Self::Native)])
     }
 }
 
@@ -115,6 +117,9 @@ impl Parse for Vec<Feature> {
             ("int8", &[Int8]),
             ("int16", &[Int16]),
             ("int64", &[Int64]),
+            ("short-arithmetic", &[ShortArithmetic]),
+            ("short-storage", &[ShortStorage]),
+            ("storage-buffers", &[StorageBuffers]),
             ("fp16", &[Fp16]),
             ("fp64", &[Fp64]),
             ("images", &[Images]),
@@ -125,7 +130,17 @@ impl Parse for Vec<Feature> {
             ("group-count", &[GroupCount]),
             (
                 "small-device",
-                &[Addresses, Int16, Int64, Fp16, Fp64, PushDescriptors, PushConstants, LocalMemory],
+                &[
+                    Addresses,
+                    Int16,
+                    Int64,
+                    Fp16,
+                    Fp64,
+                    PushDescriptors,
+                    PushConstants,
+                    LocalMemory,
+                    StorageBuffers,
+                ],
             ),
         ];
         let quirks: Vec<Feature> = Quirks::NAMES.iter().copied().map(Quirk).collect();

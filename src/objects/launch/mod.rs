@@ -1,6 +1,7 @@
 //! Turns a kernel's arguments and a range into a command, as the kernel's interface directs.
 
 mod values;
+mod windows;
 
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use kernel_interface::{
 };
 use smallvec::SmallVec;
 
+use self::windows::Windows;
 use super::kernel::Code;
 use super::range::LARGEST_PLAIN_SIZE;
 use super::{Arguments, Backing, Memory, NdRange, Part, Queue, Value};
@@ -46,6 +48,7 @@ struct Binder<'a> {
     bound: SmallVec<[Bound; 16]>,
     launch: Launch,
     afterwards: Vec<Step>,
+    windows: Windows,
 }
 
 impl Code {
@@ -84,6 +87,7 @@ impl Code {
             bound: SmallVec::new(),
             launch,
             afterwards: Vec::new(),
+            windows: Windows::default(),
         };
         for index in 0..arguments.values.len() {
             let bound = binder.bind_argument(command, index)?;
@@ -100,7 +104,7 @@ impl Code {
             binder.bind_groups(command, groups, range)?;
         }
         binder.declare_program_data()?;
-        binder.fill_descriptors()?;
+        binder.fill_descriptors(command)?;
         binder.fill_values(range)?;
         command.steps.push(Step::Launch(binder.launch));
         command.steps.extend(binder.afterwards);
@@ -208,7 +212,7 @@ impl Binder<'_> {
     }
 
     /// The buffer behind a pointer argument, with its offset and size; None for NULL.
-    fn buffer(&self, argument: u32) -> Option<(&Buffer, u64, u64)> {
+    fn buffer(&self, argument: u32) -> Option<(&Arc<Buffer>, u64, u64)> {
         let Bound::Buffer(index, inside) = self.bound[argument as usize] else { return None };
         let Access { resource: schedule::Resource::Buffer(buffer), bytes, .. } = &self.launch.accesses[index]
         else {
@@ -231,7 +235,7 @@ impl Binder<'_> {
         }
     }
 
-    fn fill_descriptors(&mut self) -> Result<()> {
+    fn fill_descriptors(&mut self, command: &mut Command) -> Result<()> {
         let device = self.queue.vulkan();
         for (position, descriptor) in self.interface.descriptors.iter().enumerate() {
             let descriptor = match descriptor.resource {
@@ -255,6 +259,7 @@ impl Binder<'_> {
                     let buffer = &self.code.loaded.data()?[data as usize];
                     buffer.descriptor(0, buffer.size)
                 }
+                Resource::Window { index } => self.window(command, index)?,
                 Resource::Printf => self.printf_buffer()?.descriptor(0, PRINTF_BUFFER_BYTES.into()),
             };
             self.launch.descriptors.push(descriptor);
@@ -262,12 +267,16 @@ impl Binder<'_> {
         Ok(())
     }
 
+    /// Vulkan has no null descriptor that every device takes.
+    fn placeholder(&mut self) -> Result<Descriptor> {
+        let placeholder = Buffer::new(self.queue.vulkan(), Residence::Device, 256)?;
+        self.launch.accesses.push(Access::whole_buffer(&placeholder, true));
+        Ok(placeholder.descriptor(0, placeholder.size))
+    }
+
     fn buffer_descriptor(&mut self, argument: u32) -> Result<Descriptor> {
         let Some((buffer, offset, size @ 1..)) = self.buffer(argument) else {
-            // Vulkan has no null descriptor that every device takes.
-            let placeholder = Buffer::new(self.queue.vulkan(), Residence::Device, 256)?;
-            self.launch.accesses.push(Access::whole_buffer(&placeholder, true));
-            return Ok(placeholder.descriptor(0, placeholder.size));
+            return self.placeholder();
         };
         let most = self.queue.capabilities().max_descriptor_bytes;
         ensure!(

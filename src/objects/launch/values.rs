@@ -35,6 +35,11 @@ impl Binder<'_> {
             Source::SamplerFlags { argument } => self.sampler(argument)?.flags().into(),
             Source::DataAddress { data } => self.code.loaded.data()?[data as usize].address(),
             Source::PrintfAddress => self.printf_buffer()?.address(),
+            Source::StorageBytes(storage) => {
+                self.stored(storage)?.map_or(0, |it| (it.bytes.end - it.bytes.start).next_multiple_of(4))
+            }
+            Source::WindowIndex(storage) => self.windows.place(storage).0,
+            Source::WindowOffset(storage) => self.windows.place(storage).1,
             Source::ArgumentBytes { .. } | Source::Range(_) => 0,
         })
     }

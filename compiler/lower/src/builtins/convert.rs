@@ -142,7 +142,7 @@ fn widen(b: &Builder, x: Value, to: Type) -> Value {
 }
 
 fn has_exact_halves(target: &Target) -> bool {
-    target.float16.is_some_and(|half| half.denorm_preserve && half.round_to_nearest_even)
+    target.halves().is_some_and(|half| half.denorm_preserve && half.round_to_nearest_even)
 }
 
 /// The bits of the half for a float or a double. Needs no 16-bit floats of the device.

@@ -51,11 +51,10 @@ struct Control<'a, 'e> {
     open: Vec<Construct>,
     /// The current block has no terminator yet.
     in_block: bool,
-    limits_nesting: bool,
 }
 
 impl Emitter<'_> {
-    pub(super) fn steps(&mut self, steps: &[Step], quirks: Quirks) -> Result<()> {
+    pub(super) fn steps(&mut self, steps: &[Step]) -> Result<()> {
         let kept = self.kept_values(steps);
         let mut control = Control {
             emitter: self,
@@ -63,7 +62,6 @@ impl Emitter<'_> {
             kept,
             open: Vec::new(),
             in_block: true,
-            limits_nesting: quirks.limits_nesting,
         };
         steps.iter().try_for_each(|step| control.step(step))?;
         control.terminate(Spv::Return, &[]);
@@ -170,7 +168,7 @@ impl Control<'_, '_> {
         let outer = self.open.last().map_or(Depth::default(), |construct| construct.depth);
         let depth = Depth { loops: outer.loops + loops, branches: outer.branches + branches };
         let limit = Quirks::SAFE_NESTING;
-        let fits = !self.limits_nesting || depth.loops.max(depth.branches) <= limit;
+        let fits = !self.emitter.target.quirks.limits_nesting || depth.loops.max(depth.branches) <= limit;
         ensure!(
             fits,
             Limit,
@@ -205,7 +203,8 @@ impl Control<'_, '_> {
                 self.start(header, header);
                 let depth = self.deepen(1, 0)?;
                 // Unrolling a loop that has two exits nests each turn in the one before.
-                let has_room = !self.limits_nesting || depth.branches <= UNROLLING_DEPTH;
+                let has_room =
+                    !self.emitter.target.quirks.limits_nesting || depth.branches <= UNROLLING_DEPTH;
                 let hint = if has_room { LoopControl::NONE } else { LoopControl::DONT_UNROLL };
                 self.emitter.w.code.put(Spv::LoopMerge, &[merge, again, hint.bits()]);
                 self.start(body, body);

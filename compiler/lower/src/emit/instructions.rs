@@ -2,18 +2,24 @@
 
 use spirv::{
     Capability, Decoration, GroupOperation, MemoryAccess, MemorySemantics, PackedVectorFormat, Scope,
-    StorageClass,
 };
 
 use super::Emitter;
+use super::global_memory::View;
 use super::writer::Id;
 use crate::Result;
-use crate::error::bail;
-use crate::ir::{Access, Fence, Glsl, Inst, Op, Spv, Type};
+use crate::error::{bail, ensure};
+use crate::ir::{Fence, Glsl, Inst, Op, Spv, Type};
 
 impl Emitter<'_> {
     /// Gives the id of the result; zero if there is none.
     pub(super) fn instruction(&mut self, inst: &Inst, args: &[Id]) -> Result<Id> {
+        match inst.op {
+            Op::AtAddress => return Ok(self.w.compose(Type::I32, args)),
+            Op::AtElement(_) => return Ok(args[0]),
+            _ => {}
+        }
+        ensure!(inst.ty.is_native(self.target), Internal, "{:?} of {:?} was not lowered", inst.op, inst.ty);
         let (ty, accessed) = (self.w.scalar(inst.ty), self.function.accessed_type(inst));
         let volatility = |volatile: bool| Vec::from_iter(volatile.then_some(MemoryAccess::VOLATILE.bits()));
         Ok(match inst.op {
@@ -58,20 +64,8 @@ impl Emitter<'_> {
                     if scale == 1 { args[1] } else { self.w.compute(Spv::IMul, ty, &[args[1], factor]) };
                 self.w.compute(Spv::IAdd, ty, &[args[0], bytes])
             }
-            Op::Load(access) => {
-                let (pointer, ty) = (
-                    self.address(args[0], accessed, access.lanes, access.volatile),
-                    self.w.vector(accessed, access.lanes.into()),
-                );
-                self.w.compute(Spv::Load, ty, &[pointer, access_flags(access), access.align])
-            }
-            Op::Store(access) => {
-                let (pointer, value) = (
-                    self.address(args[0], accessed, access.lanes, access.volatile),
-                    self.w.compose(accessed, &args[1..]),
-                );
-                self.effect(Spv::Store, &[pointer, value, access_flags(access), access.align])
-            }
+            Op::Load(access) => self.load(inst, access, args[0]),
+            Op::Store(access) => self.store(inst, access, args[0], &args[1..]),
             Op::LoadElement { array, lanes, volatile } => {
                 let (pointer, ty) = (self.element(array, args[0]), self.w.vector(accessed, lanes.into()));
                 self.w.compute(Spv::Load, ty, &[vec![pointer], volatility(volatile)].concat())
@@ -81,7 +75,7 @@ impl Emitter<'_> {
                 self.effect(Spv::Store, &[vec![pointer, value], volatility(volatile)].concat())
             }
             Op::Atomic(op, _) => {
-                let pointer = self.address(args[0], accessed, 1, true);
+                let pointer = self.pointer(inst, args[0], View { ty: accessed, lanes: 1, is_coherent: true });
                 self.atomic(op, accessed, pointer, Scope::Device, &args[1..])
             }
             Op::AtomicElement(op, array) => {
@@ -116,23 +110,6 @@ impl Emitter<'_> {
 
     fn glsl(&mut self, op: Glsl, ty: Id, args: &[Id]) -> Id {
         self.w.compute(Spv::ExtInst, ty, &[&[self.glsl, op as u32], args].concat())
-    }
-
-    fn address(&mut self, address: Id, ty: Type, lanes: u8, coherent: bool) -> Id {
-        match ty.bytes() {
-            1 => self.w.need(Capability::StorageBuffer8BitAccess),
-            2 => self.w.need(Capability::StorageBuffer16BitAccess),
-            _ => {}
-        }
-        let pointee = self.w.vector(ty, lanes.into());
-        let pointer = self.w.pointer(StorageClass::PhysicalStorageBuffer, pointee);
-        if !coherent {
-            return self.w.compute(Spv::ConvertUToPtr, pointer, &[address]);
-        }
-        let (block, first) = (self.w.coherent_block(pointee), self.w.word(0));
-        let to_block = self.w.pointer(StorageClass::PhysicalStorageBuffer, block);
-        let block = self.w.compute(Spv::ConvertUToPtr, to_block, &[address]);
-        self.w.compute(Spv::AccessChain, pointer, &[block, first])
     }
 
     fn atomic(&mut self, op: Spv, ty: Type, pointer: Id, scope: Scope, operands: &[Id]) -> Id {
@@ -174,10 +151,6 @@ impl Emitter<'_> {
         let ty = self.w.vector(ty, if op == GroupNonUniformBallot { 4 } else { 1 });
         self.w.compute(op, ty, &operands)
     }
-}
-
-fn access_flags(access: Access) -> u32 {
-    MemoryAccess::ALIGNED.bits() | if access.volatile { MemoryAccess::VOLATILE.bits() } else { 0 }
 }
 
 fn semantics(fence: Fence) -> u32 {

@@ -42,11 +42,19 @@ fn supply(input: Input) -> Supply {
         Input::ArgumentBytes { argument, from, .. } => Stored(Source::ArgumentBytes { argument, from }),
         Input::BufferAddress(argument) => Stored(Source::BufferAddress { argument }),
         Input::DataAddress(data) => Stored(Source::DataAddress { data }),
+        Input::StorageBytes(storage) => Stored(Source::StorageBytes(storage)),
+        Input::WindowIndex(storage) => Specialised(Source::WindowIndex(storage)),
+        Input::WindowOffset(storage) => Stored(Source::WindowOffset(storage)),
         Input::PrintfAddress => Stored(Source::PrintfAddress),
         Input::ChannelOrder(argument) => Stored(Source::ImageChannelOrder { argument }),
         Input::ChannelType(argument) => Stored(Source::ImageChannelType { argument }),
         Input::SamplerFlags(argument) => Stored(Source::SamplerFlags { argument }),
     }
+}
+
+fn place_at(w: &mut Writer, variable: Id, binding: u32) {
+    w.decorate(variable, Decoration::DescriptorSet, &[0]);
+    w.decorate(variable, Decoration::Binding, &[binding]);
 }
 
 struct Member {
@@ -112,10 +120,10 @@ impl Interface {
                 },
             );
         }
-        self.load_members(w, &pushed, StorageClass::PushConstant);
+        self.load_members(w, &pushed, StorageClass::PushConstant, target);
         let uniform = self.kernel.block_bytes <= target.max_uniform_bytes;
         let class = if uniform { StorageClass::Uniform } else { StorageClass::StorageBuffer };
-        if let Some(block) = self.load_members(w, &in_block, class) {
+        if let Some(block) = self.load_members(w, &in_block, class, target) {
             self.bind(w, block, Resource::ArgumentBlock { uniform });
         }
     }
@@ -134,9 +142,18 @@ impl Interface {
         }
     }
 
-    fn load_members(&mut self, w: &mut Writer, members: &[Member], class: StorageClass) -> Option<Id> {
+    fn load_members(
+        &mut self,
+        w: &mut Writer,
+        members: &[Member],
+        class: StorageClass,
+        target: &Target,
+    ) -> Option<Id> {
         members.first()?;
-        let types: Vec<Id> = members.iter().map(|member| w.scalar(member.ty)).collect();
+        let declare = |member: &Member| {
+            if member.ty.is_native(target) { w.scalar(member.ty) } else { w.vector(Type::I32, 2) }
+        };
+        let types: Vec<Id> = members.iter().map(declare).collect();
         let block = w.new_type(Spv::TypeStruct, &types);
         w.decorate(block, Decoration::Block, &[]);
         let variable = w.variable(class, block);
@@ -151,9 +168,16 @@ impl Interface {
 
     pub fn bind(&mut self, w: &mut Writer, variable: Id, resource: Resource) {
         let binding = self.kernel.descriptors.len() as u32;
-        w.decorate(variable, Decoration::DescriptorSet, &[0]);
-        w.decorate(variable, Decoration::Binding, &[binding]);
         self.kernel.descriptors.push(Descriptor { binding, resource });
+        place_at(w, variable, binding);
+    }
+
+    /// For a resource that several variables stand for.
+    pub fn bind_shared(&mut self, w: &mut Writer, variable: Id, resource: Resource) {
+        match self.kernel.descriptors.iter().find(|descriptor| descriptor.resource == resource) {
+            Some(descriptor) => place_at(w, variable, descriptor.binding),
+            None => self.bind(w, variable, resource),
+        }
     }
 
     /// The first call for each input must come before any branch, and after `fetch_stored`.

@@ -1,13 +1,14 @@
 //! Writes one kernel as one Vulkan shader.
 
 mod control;
+mod global_memory;
 mod images;
 mod instructions;
 mod interface;
 mod writer;
 
-use kernel_interface::{Kernel, Target};
-use rustc_hash::FxHashMap;
+use kernel_interface::{Kernel, Resource, Target};
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, StorageClass};
 
 use crate::Result;
@@ -21,6 +22,7 @@ const ENTRY_POINT: &str = "main";
 
 struct Emitter<'a> {
     function: &'a Function,
+    target: &'a Target,
     w: Writer,
     interface: Interface,
     glsl: Id,
@@ -28,6 +30,7 @@ struct Emitter<'a> {
     ids: Vec<Id>,
     /// The variables of `Function::arrays` that are in use.
     arrays: FxHashMap<u32, Id>,
+    views: FxHashMap<(Resource, global_memory::View), Id>,
     images: images::Bindings,
 }
 
@@ -51,16 +54,18 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
     let ids = vec![0; function.value_count()];
     let mut emitter = Emitter {
         function,
+        target,
         w,
         interface,
         glsl,
         ids,
         arrays: FxHashMap::default(),
+        views: FxHashMap::default(),
         images: Default::default(),
     };
-    emitter.fetch_leaves(target)?;
-    emitter.steps(&crate::structure::structure(function)?, target.quirks)?;
-    let words = emitter.finish(target, definition.finite_math)?;
+    emitter.fetch_leaves()?;
+    emitter.steps(&crate::structure::structure(function)?)?;
+    let words = emitter.finish(definition.finite_math)?;
     Ok((emitter.interface.kernel, words))
 }
 
@@ -77,19 +82,23 @@ pub fn for_old_validators(shader: &[u32]) -> Vec<u32> {
 }
 
 impl Emitter<'_> {
-    fn fetch_leaves(&mut self, target: &Target) -> Result<()> {
+    fn fetch_leaves(&mut self) -> Result<()> {
         let (function, leaves) = (self.function, self.function.used_leaves());
-        let input = |&leaf: &_| {
-            if let Op::Input(input) = function[leaf].op { Some((input, function[leaf].ty)) } else { None }
+        let input = |&leaf: &_| match function[leaf].op {
+            Op::Input(input) => Some((input, function[leaf].ty)),
+            Op::InputWord { input, .. } => Some((input, Type::I64)),
+            _ => None,
         };
-        self.interface.fetch_stored(
-            &mut self.w,
-            &leaves.iter().filter_map(input).collect::<Vec<_>>(),
-            target,
-        );
+        let mut seen = FxHashSet::default();
+        let inputs: Vec<_> = leaves.iter().filter_map(input).filter(|&input| seen.insert(input)).collect();
+        self.interface.fetch_stored(&mut self.w, &inputs, self.target);
         for leaf in leaves {
             self.ids[leaf.index()] = match function[leaf].op {
                 Op::Input(input) => self.interface.fetch(&mut self.w, input),
+                Op::InputWord { input, is_high } => {
+                    let (words, word) = (self.interface.fetch(&mut self.w, input), self.w.scalar(Type::I32));
+                    self.w.compute(Spv::CompositeExtract, word, &[words, is_high.into()])
+                }
                 Op::Const(bits) => self.w.constant(function[leaf].ty, bits),
                 other => bail!(Internal, "{other:?} was not lowered"),
             };
@@ -131,13 +140,14 @@ impl Emitter<'_> {
         sum.unwrap_or_else(|| w.word(1))
     }
 
-    fn execution_modes(&mut self, main: Id, target: &Target, finite_math: bool) -> Result<Section> {
+    fn execution_modes(&mut self, main: Id, finite_math: bool) -> Result<Section> {
+        let target = self.target;
         let mut modes = Section::default();
         if let Some([x, y, z]) = self.interface.fixed_local_size {
             modes.put(Spv::ExecutionMode, &[main, ExecutionMode::LocalSize as u32, x, y, z]);
         }
         for (ty, controls) in
-            [(Type::F16, target.float16), (Type::F32, Some(target.float32)), (Type::F64, target.float64)]
+            [(Type::F16, target.halves()), (Type::F32, Some(target.float32)), (Type::F64, target.float64)]
         {
             let is_used = self.w.floats.contains(&ty);
             ensure!(
@@ -169,13 +179,19 @@ impl Emitter<'_> {
         Ok(modes)
     }
 
-    fn finish(&mut self, target: &Target, finite_math: bool) -> Result<Vec<u32>> {
+    fn finish(&mut self, finite_math: bool) -> Result<Vec<u32>> {
+        let target = self.target;
         let minor = target.spirv_minor.clamp(3, 5);
         let (main, label, void) = (self.w.id(), self.w.id(), self.w.scalar(Type::Void));
         let signature = self.w.type_of(Spv::TypeFunction, &[void]);
-        let modes = self.execution_modes(main, target, finite_math)?;
+        let modes = self.execution_modes(main, finite_math)?;
         let w = &mut self.w;
-        w.capabilities.extend([Capability::Shader, Capability::PhysicalStorageBufferAddresses]);
+        w.need(Capability::Shader);
+        w.capabilities.extend(target.addresses.then_some(Capability::PhysicalStorageBufferAddresses));
+        // A short integer that is only loaded, stored and converted needs just its storage capability.
+        w.capabilities.retain(|&it| {
+            (it != Capability::Int8 || target.int8) && (it != Capability::Int16 || target.int16)
+        });
         let mut module = Section(vec![spirv::MAGIC_NUMBER, 1 << 16 | minor << 8, 0, w.last_id + 1, 0]);
         w.capabilities.iter().for_each(|&capability| module.put(Spv::Capability, &[capability as u32]));
         let has = |capability| w.capabilities.contains(&capability);
@@ -183,7 +199,7 @@ impl Emitter<'_> {
             || has(Capability::RoundingModeRTE)
             || has(Capability::SignedZeroInfNanPreserve);
         for (wanted, extension) in [
-            (minor < 5, "SPV_KHR_physical_storage_buffer"),
+            (minor < 5 && target.addresses, "SPV_KHR_physical_storage_buffer"),
             (minor < 5 && has(Capability::StorageBuffer8BitAccess), "SPV_KHR_8bit_storage"),
             (has(Capability::DotProduct), "SPV_KHR_integer_dot_product"),
             (
@@ -201,10 +217,12 @@ impl Emitter<'_> {
             }
         }
         module.put(Spv::ExtInstImport, &[vec![self.glsl], string("GLSL.std.450")].concat());
-        module.put(
-            Spv::MemoryModel,
-            &[AddressingModel::PhysicalStorageBuffer64 as u32, MemoryModel::GLSL450 as u32],
-        );
+        let addressing = if target.addresses {
+            AddressingModel::PhysicalStorageBuffer64
+        } else {
+            AddressingModel::Logical
+        };
+        module.put(Spv::MemoryModel, &[addressing as u32, MemoryModel::GLSL450 as u32]);
         let listed = w
             .globals
             .iter()

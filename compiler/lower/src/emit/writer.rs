@@ -36,7 +36,7 @@ pub struct Writer {
     pub code: Section,
     pub globals: Vec<(Id, StorageClass)>,
     shared: FxHashMap<(Spv, Vec<u32>), Id>,
-    scalars: [Id; 9],
+    scalars: [Id; Type::Place as usize],
 }
 
 impl Writer {
@@ -120,6 +120,18 @@ impl Writer {
             for decoration in [Decoration::Coherent, Decoration::Volatile] {
                 this.annotations.put(Spv::MemberDecorate, &[block, 0, decoration as u32]);
             }
+            block
+        })
+    }
+
+    /// A struct that is one array of unknown length.
+    pub fn array_block(&mut self, element: Id, stride: u32) -> Id {
+        self.share(Spv::TypeRuntimeArray, &[element], |this| {
+            let array = this.new_type(Spv::TypeRuntimeArray, &[element]);
+            this.decorate(array, Decoration::ArrayStride, &[stride]);
+            let block = this.new_type(Spv::TypeStruct, &[array]);
+            this.decorate(block, Decoration::Block, &[]);
+            this.annotations.put(Spv::MemberDecorate, &[block, 0, Decoration::Offset as u32, 0]);
             block
         })
     }

@@ -241,6 +241,11 @@ impl<'f> Builder<'f> {
         self.bitcast(self.unsigned(self.shr(self.bits_of(whole), from * 8), piece.as_int()), piece)
     }
 
+    /// The low 32 bits.
+    pub fn low(&self, value: Value) -> Value {
+        self.unsigned(value, Type::I32)
+    }
+
     pub fn offset(&self, pointer: Value, index: Value, scale: u64) -> Value {
         self.emit(Op::Offset { scale }, Type::I64, &[pointer, self.resize(index, Type::I64, true)])
     }

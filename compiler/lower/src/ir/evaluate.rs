@@ -31,6 +31,7 @@ fn on_integers(op: Spv, ty: Type, a: u64, b: u64) -> Option<u64> {
         Spv::IAdd => a.wrapping_add(b),
         Spv::ISub => a.wrapping_sub(b),
         Spv::IMul => a.wrapping_mul(b),
+        Spv::UMulExtended => a.wrapping_mul(b) >> 32,
         Spv::UDiv => a.checked_div(b)?,
         Spv::UMod => a.checked_rem(b)?,
         Spv::SDiv => signed_a.checked_div(signed_b)? as u64,

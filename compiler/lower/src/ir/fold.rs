@@ -103,16 +103,19 @@ impl Builder<'_> {
 
     fn fold_binary(&self, op: Spv, ty: Type, a: Value, b: Value) -> Option<Value> {
         use Spv::*;
-        let commutes =
-            matches!(op, IAdd | IMul | BitwiseAnd | BitwiseOr | BitwiseXor | LogicalAnd | LogicalOr);
+        let commutes = matches!(
+            op,
+            IAdd | IMul | BitwiseAnd | BitwiseOr | BitwiseXor | LogicalAnd | LogicalOr | UMulExtended
+        );
         let (a, b) = if commutes && self.known(a).is_some() { (b, a) } else { (a, b) };
         let number = self.known(b)?;
         match (op, number) {
             (IAdd | ISub | BitwiseOr | BitwiseXor | LogicalOr | LogicalNotEqual, 0)
             | (ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic, 0)
             | (IMul | UDiv | SDiv | LogicalAnd, 1) => return Some(a),
-            (IMul | BitwiseAnd | LogicalAnd, 0) | (LogicalOr, 1) => return Some(b),
+            (IMul | UMulExtended | BitwiseAnd | LogicalAnd, 0) | (LogicalOr, 1) => return Some(b),
             (BitwiseAnd, _) if number == ty.mask() => return Some(a),
+            (ULessThan, 0) => return Some(self.boolean(false)),
             // How optimisers spell the sign extension of a 32-bit index.
             (ShiftRightArithmetic, 1..=32) if ty == Type::I64 => {
                 let (shifted, addend) = self.split_constant(a);

@@ -4,6 +4,7 @@ mod builder;
 mod cfg;
 mod evaluate;
 mod fold;
+mod linear;
 mod module;
 mod op;
 mod print;
@@ -17,6 +18,7 @@ use smallvec::SmallVec;
 
 pub use builder::Builder;
 pub use cfg::Graph;
+pub use linear::Linear;
 pub use module::*;
 pub use op::*;
 pub use retype::Parts;
@@ -232,6 +234,10 @@ impl Function {
             pointer = self[pointer].args[0];
         }
         pointer
+    }
+
+    pub fn has_type(&self, is_wanted: impl Fn(Type) -> bool) -> bool {
+        self.instructions().map(|(value, _)| value).chain(self.uses()).any(|value| is_wanted(self[value].ty))
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = (Value, &Inst)> {

@@ -1,15 +1,20 @@
 //! What an instruction does. Arithmetic is named by the Vulkan SPIR-V instruction that it becomes.
 
-use kernel_interface::SamplerState;
+use kernel_interface::{Resource, SamplerState, Storage};
 use spirv::{BuiltIn, GroupOperation, Scope};
 
-use super::{FunctionId, GlobalId, Glsl, Space, Spv};
+use super::{FunctionId, GlobalId, Glsl, Space, Spv, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
-    /// The bits of a number, zero-extended. Like the next three, a leaf: it is in no block.
+    /// The bits of a number, zero-extended. Like the next four, a leaf: it is in no block.
     Const(u64),
     Input(Input),
+    /// The low word of a 64-bit input, or its high one.
+    InputWord {
+        input: Input,
+        is_high: bool,
+    },
     /// The address of one of `Function::variables`.
     Variable(u32),
     Global(GlobalId),
@@ -34,7 +39,11 @@ pub enum Op {
     /// Whether a generic pointer points into this space.
     InSpace(Space),
     Call(FunctionId),
-    /// Takes a pointer.
+    /// The place at an address, given as its two words. Like the next, it stands just before its one use.
+    AtAddress,
+    /// The place at an index into a descriptor, which counts in what the access moves.
+    AtElement(Resource),
+    /// Takes a pointer or a place.
     Load(Access),
     /// Takes a pointer and each lane.
     Store(Access),
@@ -72,6 +81,8 @@ pub struct Access {
     /// From 1 to 4. A load of more than one is read through `Extract`.
     pub lanes: u8,
     pub volatile: bool,
+    /// What memory holds, where the one lane is a word that stands for a short integer.
+    pub held_as: Option<Type>,
 }
 
 /// Orders accesses to these kinds of memory, as seen within `scope`.
@@ -123,6 +134,9 @@ pub enum Input {
     BufferAddress(u32),
     DataAddress(u32),
     PrintfAddress,
+    StorageBytes(Storage),
+    WindowIndex(Storage),
+    WindowOffset(Storage),
     ChannelOrder(u32),
     ChannelType(u32),
     SamplerFlags(u32),
@@ -145,7 +159,19 @@ pub enum Input {
 
 impl Op {
     pub fn is_leaf(self) -> bool {
-        matches!(self, Self::Const(_) | Self::Input(_) | Self::Variable(_) | Self::Global(_))
+        matches!(
+            self,
+            Self::Const(_) | Self::Input(_) | Self::InputWord { .. } | Self::Variable(_) | Self::Global(_)
+        )
+    }
+
+    /// The space that an access through a pointer declares.
+    pub fn space(self) -> Option<Space> {
+        match self {
+            Self::Load(access) | Self::Store(access) => Some(access.space),
+            Self::Atomic(_, space) => Some(space),
+            _ => None,
+        }
     }
 
     /// How many values it gives, or 1 if it gives none.
@@ -168,7 +194,7 @@ impl Op {
         match self {
             Load(Access { volatile, .. }) | LoadElement { volatile, .. } => volatile,
             Image(op) | BoundImage(op, ..) => matches!(op, ImageOp::Write { .. }),
-            SubGroup(..) => false,
+            SubGroup(..) | AtAddress | AtElement(_) => false,
             _ => !self.is_pure(),
         }
     }

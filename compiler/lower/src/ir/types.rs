@@ -1,5 +1,7 @@
 //! The types of values, and the address spaces.
 
+use kernel_interface::Target;
+
 /// Every value is a scalar. Pointers, and handles of images and samplers, are `I64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Type {
@@ -12,6 +14,8 @@ pub enum Type {
     F16,
     F32,
     F64,
+    /// Where one access to global memory goes, on a device whose addresses are not integers.
+    Place,
 }
 
 impl Type {
@@ -21,7 +25,7 @@ impl Type {
             Self::I8 => 8,
             Self::I16 | Self::F16 => 16,
             Self::I32 | Self::F32 => 32,
-            Self::I64 | Self::F64 => 64,
+            Self::I64 | Self::F64 | Self::Place => 64,
         }
     }
 
@@ -31,6 +35,29 @@ impl Type {
 
     pub fn is_int(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    pub fn is_short_int(self) -> bool {
+        matches!(self, Self::I8 | Self::I16)
+    }
+
+    /// Whether the device computes with it, if it is an integer.
+    pub fn is_native(self, target: &Target) -> bool {
+        match self {
+            Self::I8 => target.int8,
+            Self::I16 => target.int16,
+            Self::I64 => target.int64,
+            _ => true,
+        }
+    }
+
+    /// Whether the device loads and stores it in buffers.
+    pub fn is_storable(self, target: &Target) -> bool {
+        match self.bytes() {
+            1 => target.storage8.storage_buffer,
+            2 => target.storage16.storage_buffer,
+            _ => true,
+        }
     }
 
     pub fn is_float(self) -> bool {

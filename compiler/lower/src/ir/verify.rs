@@ -56,7 +56,7 @@ impl Function {
     }
 
     fn is_well_typed(&self, inst: &Inst, args: &[Type]) -> bool {
-        use Type::{Bool, F32, I32, I64};
+        use Type::{Bool, F32, I32, I64, Place};
         let ty = inst.ty;
         let is_number = |ty: &Type| ty.is_int() || ty.is_float();
         let all = |count, ty| args.len() == count && args.iter().all(|&arg| arg == ty);
@@ -69,16 +69,18 @@ impl Function {
             Op::Glsl(Glsl::Fma) | Op::Mad => ty.is_float() && all(3, ty),
             Op::Glsl(_) => ty.is_float() && all(1, ty),
             Op::Offset { .. } => ty == I64 && all(2, I64),
+            Op::AtAddress => ty == Place && all(2, I32),
+            Op::AtElement(_) => ty == Place && all(1, I32),
             Op::InSpace(_) => ty == Bool && all(1, I64),
             Op::Extract(_) => args.len() == 1 && ty != Type::Void,
-            Op::Load(_) => is_number(&ty) && all(1, I64),
+            Op::Load(_) => is_number(&ty) && matches!(args, [I64 | Place]),
             Op::Store(access) => {
-                matches!(args, [I64, lanes @ ..] if lanes.len() == access.lanes.into()
+                matches!(args, [I64 | Place, lanes @ ..] if lanes.len() == access.lanes.into()
                     && lanes.iter().all(|lane| is_number(lane) && *lane == lanes[0]))
             }
             Op::Atomic(..) => {
                 matches!(self.accessed_type(inst), Type::I16 | I32 | I64 | F32 | Type::F64)
-                    && matches!(args, [I64, rest @ ..] if rest.iter().all(|&arg| arg == self.accessed_type(inst)))
+                    && matches!(args, [I64 | Place, rest @ ..] if rest.iter().all(|&arg| arg == self.accessed_type(inst)))
             }
             Op::LoadElement { .. } | Op::StoreElement { .. } | Op::AtomicElement(..) => {
                 args.first() == Some(&I32)

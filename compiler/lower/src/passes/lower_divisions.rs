@@ -1,20 +1,19 @@
-//! Replaces each 64-bit division by a variable.
-//!
-//! Given two of them by one divisor, NVIDIA 580 may give the first one's result for both. GPUs divide in software
-//! anyway, and several times faster where the operands fit 32 bits, as ids and sizes nearly always do.
+//! Replaces 64-bit divisions: all on a device without such integers, and for `Quirks::merges_wide_divisions` those
+//! by a variable. They take a short way where the operands fit 32 bits, as ids and sizes nearly always do.
 
+use super::split_longs::words_of_float;
 use super::{Job, Shared};
 use crate::Result;
 use crate::ir::{Builder, Op, Spv, Type, Value};
 
-pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
+pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     job.function.expand(|b, inst| {
         let (Op::Core(op @ (Spv::UDiv | Spv::SDiv | Spv::UMod)), Type::I64, &[x, y]) =
             (inst.op, inst.ty, &inst.args[..])
         else {
             return Ok(None);
         };
-        if b.known(y).is_some() {
+        if b.known(y).is_some() && shared.target.int64 {
             return Ok(None);
         }
         let narrow = |value| b.unsigned(value, Type::I32);
@@ -37,11 +36,12 @@ pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
 /// Each step takes away a float estimate of the quotient. The estimate's rounding errors stay below 2^-20 and it
 /// is lowered by that much, so it is never too high and leaves under 2^-19 of the quotient, plus one.
 fn divide(b: &Builder, x: Value, y: Value) -> (Value, Value) {
-    let to_float = |value| b.core(Spv::ConvertUToF, Type::F32, &[value]);
+    let of_word = |value, from| b.core(Spv::ConvertUToF, Type::F32, &[b.cut_bits(value, from, Type::I32)]);
+    let to_float = |value| b.fadd(b.fmul(of_word(value, 4), 2f64.powi(32)), of_word(value, 0));
     let reciprocal = b.fdiv(b.float(Type::F32, 1.0 - 2f64.powi(-20)), to_float(y));
     let (mut quotient, mut rest) = (b.long(0), x);
     for _ in 0..4 {
-        let estimate = b.core(Spv::ConvertFToU, Type::I64, &[b.fmul(to_float(rest), reciprocal)]);
+        let estimate = b.join_bits(&words_of_float(b, b.fmul(to_float(rest), reciprocal)), Type::I64);
         (quotient, rest) = (b.add(quotient, estimate), b.sub(rest, b.mul(estimate, y)));
     }
     let one_more = b.compare(Spv::UGreaterThanEqual, rest, y);

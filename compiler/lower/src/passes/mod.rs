@@ -1,7 +1,9 @@
 //! The passes that take a kernel from what a reader built to what the emitter takes.
 
+mod bind_buffers;
 mod bind_images;
 mod dead_code;
+mod emulate_short_storage;
 mod enclose_locks;
 mod fence_sub_groups;
 mod flow;
@@ -15,7 +17,9 @@ mod memory;
 mod merge_returns;
 mod place_globals;
 mod promote;
+mod regroup_accesses;
 mod simplify;
+mod split_longs;
 mod widen_integers;
 
 use kernel_interface::{PrintfString, Target};
@@ -68,9 +72,13 @@ const PASSES: &[(&str, Need, Pass)] = &[
     ("place-globals", ALWAYS, place_globals::run),
     ("make-coherent", ALWAYS, make_coherent::run),
     ("keep-sign-bits", ALWAYS, keep_sign_bits::run),
+    ("regroup-accesses", regroup_accesses::is_needed, regroup_accesses::run),
     ("lower-memory", ALWAYS, memory::run),
-    ("lower-divisions", |target| target.quirks.merges_wide_divisions, lower_divisions::run),
-    ("widen-integers", |target| target.quirks.miscompiles_short_integers, widen_integers::run),
+    ("emulate-short-storage", emulate_short_storage::is_needed, emulate_short_storage::run),
+    ("bind-buffers", |target| !target.addresses, bind_buffers::run),
+    ("lower-divisions", |target| !target.int64 || target.quirks.merges_wide_divisions, lower_divisions::run),
+    ("widen-integers", widen_integers::is_needed, widen_integers::run),
+    ("split-longs", |target| !target.int64, split_longs::run),
     ("fence-sub-groups", |target| target.quirks.widens_sub_group_barriers, fence_sub_groups::run),
     ("simplify", ALWAYS, |_, job| simplify::run(&mut job.function)),
     ("hide-zeros", |target| target.quirks.confuses_signed_zeros, hide_zeros::run),

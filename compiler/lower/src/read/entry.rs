@@ -108,7 +108,7 @@ pub fn size_attribute(name: &str, [x, y, z]: [u32; 3]) -> String {
 /// OpenCL C's name for a scalar type.
 pub fn scalar_name(ty: Type) -> &'static str {
     match ty {
-        Type::Void => "void",
+        Type::Void | Type::Place => "void",
         Type::Bool => "bool",
         Type::I8 => "char",
         Type::I16 => "short",

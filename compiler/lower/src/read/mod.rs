@@ -9,7 +9,7 @@ mod phis;
 mod shape;
 pub mod spirv;
 mod vectors;
-mod wide;
+pub mod wide;
 
 use crate::error::ensure;
 use crate::ir::{Function, Global, GlobalPointer, INSTRUCTION_COST, Module, Op, Space, Value};

@@ -32,12 +32,17 @@ cases! {
         "product_overflow", "rounding_modes", "stored_local_pointers", "wide_division", "wide_integers", "wide_vectors";
     // The hashes of these are NVIDIA's or PoCL's.
     NATIVE => "constant_strings", "exact_rounding", "extern_inline", "local_struct_lanes", "sub_groups_20", "zero_sign";
-    EACH_COMPILER => "global_exchange", "lone_sub_group_barrier", "long_loop";
+    EACH_LOWERING => "global_exchange", "lone_sub_group_barrier", "long_loop";
 }
 
 fn run(source: &str) -> Outcome {
     let header = |key: &str| source.lines().find_map(|line| line.strip_prefix(key)).expect(key).trim();
     let cl = Cl::open()?;
+    for extension in
+        source.lines().filter_map(|line| line.strip_prefix("#pragma OPENCL EXTENSION ")?.split(' ').next())
+    {
+        cl.require(extension)?;
+    }
     let kernel = cl.context.build(source, header("// options:"))?.kernel("k")?;
     let mut random = 1u32;
     let input = cl.buffer(&table(4096, |_| {

@@ -6,7 +6,7 @@ use crate::harness::prelude::*;
 use crate::harness::process::{is_repeat, pass, printed, repeat};
 
 tests! {
-    ONCE => the_setting_and_the_device_alone_choose, a_compiler_that_cannot_run_is_reported_and_not_replaced,
+    ONCE => the_setting_alone_chooses, a_compiler_that_cannot_run_is_reported_and_not_replaced,
         a_warm_build_runs_nothing, objects_link_after_their_headers_are_gone, objects_of_clspv_link_by_default,
         clspv_does_not_pass_spirv_on;
 }
@@ -37,7 +37,7 @@ fn build_seven() -> Outcome {
     Ok(())
 }
 
-fn the_setting_and_the_device_alone_choose() -> Outcome {
+fn the_setting_alone_chooses() -> Outcome {
     if is_repeat() {
         return build_seven();
     }
@@ -45,7 +45,7 @@ fn the_setting_and_the_device_alone_choose() -> Outcome {
         (&[][..], "the native compiler"),
         (&[("VULCL_CLSPV", "/nowhere"), ("VULCL_COMPILER", "auto")], "the native compiler"),
         (&[BY_CLSPV, ("VULCL_CLANG", "/nowhere")], "clspv"),
-        (&[("VULCL_MASK", "small-device")], "clspv"),
+        (&[("VULCL_MASK", "small-device"), ("VULCL_CLSPV", "/nowhere")], "the native compiler"),
     ] {
         let log = log_of(cold().envs(settings.iter().copied()));
         assert!(log.contains(&format!("compiled by {compiler}\n")), "{settings:?}: {log}");
@@ -72,7 +72,6 @@ fn a_compiler_that_cannot_run_is_reported_and_not_replaced() -> Outcome {
         (&[("VULCL_CLANG", "false")], install),
         (&[("VULCL_CLANG", old.to_str().unwrap())], "clang 14 is too old"),
         (&[BY_CLSPV, ("VULCL_CLSPV", "/nowhere")], "VULCL_CLSPV"),
-        (&[("VULCL_COMPILER", "native"), ("VULCL_BINDING", "descriptors")], "VULCL_BINDING"),
     ] {
         pass(cold().envs(settings.iter().copied()).env(REMEDY, remedy));
     }

@@ -18,7 +18,9 @@ mod indirect;
 mod language;
 mod limits;
 mod locks;
+mod long_integers;
 mod lowering;
+mod many_buffers;
 mod model;
 mod out_of_order;
 mod platform;
@@ -47,6 +49,8 @@ fn main() -> std::process::ExitCode {
         language::TESTS,
         lowering::TESTS,
         pointers::TESTS,
+        long_integers::TESTS,
+        many_buffers::TESTS,
         locks::TESTS,
         limits::TESTS,
         cases::TESTS,

@@ -153,7 +153,7 @@ fn limits_meet_the_specification() -> Outcome {
     let device = Device::first()?;
     let full = device.info_string(CL_DEVICE_PROFILE)? == "FULL_PROFILE";
     let least = |of_full: u64, of_embedded: u64| if full { of_full } else { of_embedded };
-    assert!(device.info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE)? >= least(32 << 10, 1 << 10));
+    assert!(device.info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE)? >= 16 << 10, "not even what Vulkan promises");
     assert!(device.info::<u64>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)? >= least(64 << 10, 1 << 10));
     assert!(device.info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE)? as u64 >= least(1024, 256));
     assert!(device.info::<u32>(CL_DEVICE_MEM_BASE_ADDR_ALIGN)? as u64 >= least(1024, 512));
@@ -215,13 +215,13 @@ fn advertises_the_optional_features() -> Outcome {
 
 fn a_small_device_is_truthful() -> Outcome {
     let device = Device::first()?;
-    assert_eq!(device.info_string(CL_DEVICE_PROFILE)?, "EMBEDDED_PROFILE");
-    assert_eq!(device.info::<u32>(CL_DEVICE_ADDRESS_BITS)?, 32);
+    assert_eq!(device.info_string(CL_DEVICE_PROFILE)?, "FULL_PROFILE");
+    assert_eq!(device.info::<u32>(CL_DEVICE_ADDRESS_BITS)?, 64);
+    assert_eq!(device.info::<u64>(CL_DEVICE_SVM_CAPABILITIES)?, 0);
+    assert!(device.supports("__opencl_c_int64")?);
     assert!(device.info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE)? <= 16 << 10);
     assert_eq!(device.info::<u64>(CL_DEVICE_DOUBLE_FP_CONFIG)?, 0);
-    for name in
-        ["cl_khr_fp64", "cl_khr_fp16", "cles_khr_int64", "cl_khr_int64_base_atomics", "__opencl_c_int64"]
-    {
+    for name in ["cl_khr_fp64", "cl_khr_fp16", "cl_khr_int64_base_atomics", "cl_ext_buffer_device_address"] {
         assert!(!device.supports(name)?, "{name} is advertised");
     }
     Ok(())

@@ -3,8 +3,7 @@
 use crate::harness::prelude::*;
 
 tests! {
-    EACH_LOWERING => of_shorts, of_ints, of_floats;
-    &[DEFAULT, QUIRKS, DESCRIPTORS, CLSPV] => of_longs, of_doubles;
+    EACH_LOWERING => of_shorts, of_ints, of_floats, of_longs, of_doubles;
 }
 
 fn of_shorts() -> Outcome {

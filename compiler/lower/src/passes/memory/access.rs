@@ -134,11 +134,12 @@ impl InArray<'_, '_> {
                 self.store_element(index, &[value], access.volatile);
                 continue;
             }
-            let (others, placed) = field(b, value, bit, self.array.scalar.as_int());
+            let whole = self.array.scalar.as_int();
             if self.array.space == Space::Local {
-                self.atomic_element(Spv::AtomicAnd, index, &[others]);
-                self.atomic_element(Spv::AtomicOr, index, &[placed]);
+                let cell = |op, operands: &[Value]| self.atomic_element(op, index, operands);
+                atomics::store_field(b, &cell, value, bit, whole);
             } else {
+                let (others, placed) = field(b, value, bit, whole);
                 let old = b.bits_of(self.load_element(index, false)[0]);
                 self.store_element(index, &[b.or(b.and(old, others), placed)], false);
             }
@@ -148,8 +149,13 @@ impl InArray<'_, '_> {
     fn atomic(&self, op: Spv, ty: Type, operands: &[Value]) -> Value {
         let b = self.b;
         if self.array.space == Space::Private {
-            let access =
-                Access { space: Space::Private, align: ty.bytes() as u32, lanes: 1, volatile: false };
+            let access = Access {
+                space: Space::Private,
+                align: ty.bytes() as u32,
+                lanes: 1,
+                volatile: false,
+                held_as: None,
+            };
             let old = self.load(ty, access)[0];
             self.store(&[updated(b, op, old, operands)], access);
             return old;

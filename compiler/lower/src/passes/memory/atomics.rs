@@ -63,6 +63,14 @@ pub fn field(b: &Builder, value: Value, bit: Value, whole: Type) -> (Value, Valu
     (b.not(b.shl(b.constant(whole, b.ty(value).mask()), bit)), b.shl(b.unsigned(value, whole), bit))
 }
 
+/// Stores `value` at `bit` of a cell whose other bits may be other work-items'. Only the bits that differ ever
+/// change, so work-items that store the same flag disturb no reader.
+pub fn store_field(b: &Builder, cell: Cell, value: Value, bit: Value, whole: Type) {
+    let (others, placed) = field(b, value, bit, whole);
+    cell(Spv::AtomicOr, &[placed]);
+    cell(Spv::AtomicAnd, &[b.or(others, placed)]);
+}
+
 /// What an atomic leaves in memory.
 pub fn updated(b: &Builder, op: Spv, old: Value, operands: &[Value]) -> Value {
     let ty = b.ty(old).as_float();

@@ -54,14 +54,15 @@ impl Uses {
 
     /// A store narrower than the element must read it first. In local memory that takes atomics, since another
     /// work-item may own the rest, so there the element is no wider than any store unless atomics need it.
-    fn element(&self, space: Space) -> (Type, u8) {
-        let (bytes, lanes) = match self.shape.flatten() {
+    fn element(&self, space: Space, target: &Target) -> (Type, u8) {
+        let wanted = match self.shape.flatten() {
             _ if self.atomic_widths != 0 => (1 << self.atomic_widths.ilog2(), 1),
             Some(shape) => shape,
             None if self.widths.is_power_of_two() => (self.widths, 1),
             None if space == Space::Local => (1 << (self.stored_widths | 4).trailing_zeros(), 1),
             None => (1 << (self.widths | 1).ilog2().min(2), 1),
         };
+        let (bytes, lanes) = if Type::int_of_bytes(wanted.0).is_native(target) { wanted } else { (4, 1) };
         let is_whole =
             self.atomic_widths == bytes && (self.stored_widths | bytes).trailing_zeros() == bytes.ilog2();
         let is_float =
@@ -111,9 +112,7 @@ impl Layout {
                 *steps.entry(provenance.class(value)).or_default() |=
                     scale.wrapping_mul(function.constant(inst.args[1]).unwrap_or(1));
             }
-            for space in super::declared_space(inst.op)
-                .into_iter()
-                .flat_map(|space| provenance.spaces(inst.args[0], space))
+            for space in inst.op.space().into_iter().flat_map(|space| provenance.spaces(inst.args[0], space))
             {
                 if let Some(array) = layout.array(provenance.class(inst.args[0]), space) {
                     uses[array as usize].add(inst.op, function.accessed_type(inst), space, target);
@@ -121,7 +120,7 @@ impl Layout {
             }
         }
         for (&(class, space), uses) in keys.iter().zip(uses) {
-            let (scalar, lanes) = uses.element(space);
+            let (scalar, lanes) = uses.element(space, target);
             let array = Array { space, scalar, lanes, fixed_length: 0, extra_lengths: Vec::new() };
             let steps = steps.entry(class).or_default();
             *steps |= array.element_bytes();

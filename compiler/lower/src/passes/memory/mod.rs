@@ -17,6 +17,7 @@ use crate::error::ensure;
 use crate::ir::{Builder, Function, Input, Inst, Op, Replacements, Space, Spv, Type, Value};
 use crate::{Result, limits};
 use access::{InArray, in_global, result_count};
+pub use atomics::store_field;
 use layout::{Layout, tag};
 use provenance::Provenance;
 
@@ -59,18 +60,12 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     Ok(())
 }
 
-fn declared_space(op: Op) -> Option<Space> {
-    match op {
-        Op::Load(access) | Op::Store(access) => Some(access.space),
-        Op::Atomic(_, space) => Some(space),
-        _ => None,
-    }
-}
-
 fn note_global_accesses(job: &mut Job, provenance: &Provenance) {
     let mut written = FxHashSet::default();
     for (_, inst) in job.function.instructions() {
-        if declared_space(inst.op)
+        if inst
+            .op
+            .space()
             .is_some_and(|space| provenance.spaces(inst.args[0], space).any(|to| to == Space::Global))
         {
             job.follows_stored_pointers |= provenance.is_unknown(inst.args[0]);
@@ -154,7 +149,7 @@ impl Lowering<'_> {
     }
 
     fn lower(&self, b: &Builder, value: Value, inst: &Inst) -> Option<Value> {
-        let declared = if let Op::InSpace(_) = inst.op { Space::Generic } else { declared_space(inst.op)? };
+        let declared = if let Op::InSpace(_) = inst.op { Space::Generic } else { inst.op.space()? };
         let (pointer, original) = (inst.args[0], self.pointers[&value]);
         let class = self.provenance.class(original);
         let exists = |&space: &Space| space == Space::Global || self.layout.array(class, space).is_some();

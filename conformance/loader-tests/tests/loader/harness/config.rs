@@ -14,24 +14,31 @@ pub const DESCRIPTORS: Config = Config { name: "descriptors", settings: &[BY_DES
 pub const STAGED: Config = Config { name: "staged", settings: &[WITH_STAGING] };
 pub const STAGED_DESCRIPTORS: Config =
     Config { name: "staged-descriptors", settings: &[WITH_STAGING, BY_DESCRIPTOR] };
-pub const SMALL_DEVICE: Config =
-    Config { name: "small-device", settings: &[("VULCL_MASK", "small-device,group-count")] };
+const SMALL: (&str, &str) = ("VULCL_MASK", "small-device,int8,group-count");
+pub const SMALL_DEVICE: Config = Config { name: "small-device", settings: &[SMALL] };
+/// Addresses and short storage, but no arithmetic other than 32 bits wide.
+pub const WORDS_ONLY: Config =
+    Config { name: "words-only", settings: &[("VULCL_MASK", "short-arithmetic,int64")] };
 /// Every driver's workarounds.
 pub const QUIRKS: Config = Config { name: "quirks", settings: &[("VULCL_MASK", "quirks")] };
-pub const CLSPV: Config = Config { name: "clspv", settings: &[("VULCL_COMPILER", "clspv")] };
+const BY_CLSPV: (&str, &str) = ("VULCL_COMPILER", "clspv");
+pub const CLSPV: Config = Config { name: "clspv", settings: &[BY_CLSPV] };
+/// Descriptors and 32-bit pointers.
+pub const SMALL_CLSPV: Config =
+    Config { name: "small-clspv", settings: &[BY_CLSPV, ("VULCL_MASK", "addresses,int64")] };
 
 pub const EVERYWHERE: &[Config] = &[DEFAULT, DESCRIPTORS, STAGED, STAGED_DESCRIPTORS, SMALL_DEVICE, CLSPV];
 /// For what depends on how kernels are compiled and bound.
-pub const EACH_BINDING: &[Config] = &[DEFAULT, DESCRIPTORS, SMALL_DEVICE, CLSPV];
+pub const EACH_BINDING: &[Config] = &[DEFAULT, DESCRIPTORS, SMALL_DEVICE, CLSPV, SMALL_CLSPV];
 /// For what depends on how code is lowered.
-pub const EACH_LOWERING: &[Config] = &[DEFAULT, QUIRKS, DESCRIPTORS, SMALL_DEVICE, CLSPV];
+pub const EACH_LOWERING: &[Config] = &[DEFAULT, QUIRKS, DESCRIPTORS, SMALL_DEVICE, WORDS_ONLY, CLSPV];
 /// For what depends on how data moves.
 pub const EACH_MEMORY: &[Config] = &[DEFAULT, STAGED, STAGED_DESCRIPTORS, SMALL_DEVICE];
 /// For what needs device addresses, such as SVM.
 pub const BY_ADDRESS: &[Config] = &[DEFAULT, STAGED];
 pub const EACH_COMPILER: &[Config] = &[DEFAULT, CLSPV];
 /// For what clspv lacks or gets wrong.
-pub const NATIVE: &[Config] = &[DEFAULT, QUIRKS];
+pub const NATIVE: &[Config] = &[DEFAULT, QUIRKS, DESCRIPTORS, SMALL_DEVICE, WORDS_ONLY];
 /// Two that differ in both binding and memory, for costly tests.
 pub const OPPOSITES: &[Config] = &[DEFAULT, STAGED_DESCRIPTORS];
 pub const ONCE: &[Config] = &[DEFAULT];

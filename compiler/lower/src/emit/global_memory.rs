@@ -1,0 +1,101 @@
+//! Writes accesses to global memory, by address or through a descriptor.
+
+use kernel_interface::Resource;
+use spirv::{Capability, Decoration, MemoryAccess, StorageClass};
+
+use super::Emitter;
+use super::writer::Id;
+use crate::ir::{Access, Inst, Op, Spv, Type};
+
+/// What an access takes memory for. A descriptor has a variable for each.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct View {
+    pub ty: Type,
+    pub lanes: u8,
+    pub is_coherent: bool,
+}
+
+impl View {
+    fn of(access: Access, ty: Type) -> Self {
+        Self { ty: access.held_as.unwrap_or(ty), lanes: access.lanes, is_coherent: access.volatile }
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn load(&mut self, inst: &Inst, access: Access, place: Id) -> Id {
+        let view = View::of(access, inst.ty);
+        let (pointer, ty) = (self.pointer(inst, place, view), self.w.vector(view.ty, view.lanes.into()));
+        let loaded = self.w.compute(Spv::Load, ty, &[vec![pointer], self.operands(access)].concat());
+        if access.held_as.is_some() { self.convert(loaded, inst.ty) } else { loaded }
+    }
+
+    pub(super) fn store(&mut self, inst: &Inst, access: Access, place: Id, lanes: &[Id]) -> Id {
+        let view = View::of(access, self.function.accessed_type(inst));
+        let pointer = self.pointer(inst, place, view);
+        let value = if access.held_as.is_some() {
+            self.convert(lanes[0], view.ty)
+        } else {
+            self.w.compose(view.ty, lanes)
+        };
+        self.effect(Spv::Store, &[vec![pointer, value], self.operands(access)].concat())
+    }
+
+    fn convert(&mut self, value: Id, to: Type) -> Id {
+        let to = self.w.scalar(to);
+        self.w.compute(Spv::UConvert, to, &[value])
+    }
+
+    fn operands(&self, access: Access) -> Vec<u32> {
+        let volatility = if access.volatile { MemoryAccess::VOLATILE.bits() } else { 0 };
+        if self.target.addresses {
+            vec![MemoryAccess::ALIGNED.bits() | volatility, access.align]
+        } else {
+            vec![volatility]
+        }
+    }
+
+    /// `place` holds the instruction's first operand.
+    pub(super) fn pointer(&mut self, inst: &Inst, place: Id, view: View) -> Id {
+        match view.ty.bytes() {
+            1 => self.w.need(Capability::StorageBuffer8BitAccess),
+            2 => self.w.need(Capability::StorageBuffer16BitAccess),
+            _ => {}
+        }
+        match self.function[inst.args[0]].op {
+            Op::AtElement(resource) => self.element_of_descriptor(resource, place, view),
+            Op::AtAddress => self.at_address(Spv::Bitcast, place, view),
+            _ => self.at_address(Spv::ConvertUToPtr, place, view),
+        }
+    }
+
+    fn at_address(&mut self, conversion: Spv, address: Id, view: View) -> Id {
+        let pointee = self.w.vector(view.ty, view.lanes.into());
+        let pointer = self.w.pointer(StorageClass::PhysicalStorageBuffer, pointee);
+        if !view.is_coherent {
+            return self.w.compute(conversion, pointer, &[address]);
+        }
+        let (block, first) = (self.w.coherent_block(pointee), self.w.word(0));
+        let to_block = self.w.pointer(StorageClass::PhysicalStorageBuffer, block);
+        let block = self.w.compute(conversion, to_block, &[address]);
+        self.w.compute(Spv::AccessChain, pointer, &[block, first])
+    }
+
+    fn element_of_descriptor(&mut self, resource: Resource, index: Id, view: View) -> Id {
+        let (w, class) = (&mut self.w, StorageClass::StorageBuffer);
+        let element = w.vector(view.ty, view.lanes.into());
+        let variable = *self.views.entry((resource, view)).or_insert_with(|| {
+            let block = w.array_block(element, view.ty.bytes() as u32 * u32::from(view.lanes));
+            let variable = w.variable(class, block);
+            // Two arguments may be one buffer.
+            w.decorate(variable, Decoration::Aliased, &[]);
+            if view.is_coherent {
+                w.decorate(variable, Decoration::Coherent, &[]);
+                w.decorate(variable, Decoration::Volatile, &[]);
+            }
+            self.interface.bind_shared(w, variable, resource);
+            variable
+        });
+        let (pointer, first) = (w.pointer(class, element), w.word(0));
+        w.compute(Spv::AccessChain, pointer, &[variable, first, index])
+    }
+}
