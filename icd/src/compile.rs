@@ -1,16 +1,17 @@
 //! `vulcl compile`: makes a program binary ahead of time.
 
-use std::ffi::{CString, OsString};
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
+use cl_client::Context;
 use program_builder::Binary;
 use rspirv::binary::Disassemble;
 
+use crate::driver;
 use crate::error::{AtPath, Error, Result};
-use crate::opencl::OpenCl;
 
 #[derive(clap::Args)]
 pub struct Request {
@@ -37,10 +38,10 @@ pub fn compile(request: Request) -> Result<()> {
     if fs::canonicalize(&output).ok() == Some(fs::canonicalize(&file).at(&file)?) {
         return Err(Error::WouldOverwriteSource(output));
     }
-    let driver = OpenCl::driver()?;
-    let (program, log) = driver.devices()?[0].build(&source, &with_own_folder(&file, options))?;
-    eprint!("{log}");
-    let binary = program.binary()?;
+    let program = Context::new(&driver::devices()?[..1])?.program(source)?;
+    program.build(with_own_folder(&file, options))?;
+    eprint!("{}", program.log()?);
+    let binary = program.binaries()?.remove(0);
     fs::write(&output, &binary).at(&output)?;
     eprintln!("vulcl: wrote {}", output.display());
     show(&binary, bindings, spirv)
@@ -64,7 +65,7 @@ fn show(binary: &[u8], bindings: bool, spirv: bool) -> Result<()> {
 }
 
 /// Lets `#include "x.h"` find the file's neighbours, as with any compiler that is given a path.
-fn with_own_folder(file: &Path, options: OsString) -> CString {
+fn with_own_folder(file: &Path, options: OsString) -> Vec<u8> {
     let mut line = b"-I \"".to_vec();
     for byte in file.with_file_name(".").into_os_string().into_vec() {
         if matches!(byte, b'"' | b'\\') {
@@ -74,5 +75,5 @@ fn with_own_folder(file: &Path, options: OsString) -> CString {
     }
     line.extend(b"\" ");
     line.extend(options.into_vec());
-    CString::new(line).expect("a command line has no null byte")
+    line
 }

@@ -57,6 +57,12 @@ impl Error {
     }
 }
 
+impl From<cl_client::Error> for Error {
+    fn from(cl_client::Error { call, code, log }: cl_client::Error) -> Self {
+        if log.trim().is_empty() { Self::OpenCl { call, code } } else { Self::Build { log } }
+    }
+}
+
 pub trait AtPath<T> {
     fn at(self, path: &Path) -> Result<T>;
 }

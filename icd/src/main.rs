@@ -5,9 +5,9 @@ mod cache;
 mod compile;
 mod devices;
 mod doctor;
+mod driver;
 mod error;
 mod installation;
-mod opencl;
 mod run;
 mod setup;
 mod trace;
@@ -19,7 +19,6 @@ use std::process::ExitCode;
 use clap::{Args, Parser};
 
 use error::{Error, Result};
-use opencl::OpenCl;
 use run::Program;
 
 /// Sets up, checks, runs and traces vulcl, the OpenCL driver on Vulkan
@@ -80,7 +79,7 @@ impl DeviceChoice {
         if let Some(device) = &self.device {
             // SAFETY: no library is loaded yet, so this is the only thread.
             unsafe { std::env::set_var("VULCL_DEVICE", device) };
-            OpenCl::driver()?.devices()?;
+            driver::devices()?;
         }
         Ok(())
     }

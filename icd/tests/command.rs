@@ -109,6 +109,17 @@ fn doctor_fails_on_each_fault_and_names_it() {
 }
 
 #[test]
+fn doctor_names_an_unusable_loader_and_still_tries_the_driver() {
+    let user = User::new();
+    user.write("libOpenCL.so.1", "not a library");
+    let ran = Ran::from(user.command(&["doctor"]).env("LD_LIBRARY_PATH", user.0.path()).output().unwrap());
+    assert!(
+        ran.code == 1 && ran.out.contains("FAULT    loader") && ran.out.contains("ran a kernel"),
+        "{ran:?}"
+    );
+}
+
+#[test]
 fn doctor_needs_only_clang_by_default() {
     let doctor = |setting| User::new().run(&["run", "env", "-u", "VULCL_COMPILER", setting, VULCL, "doctor"]);
     let ran = doctor("VULCL_CLSPV=/nowhere");

@@ -112,12 +112,13 @@ impl Drop for CommandBuffer {
     }
 }
 
-/// The ordinary arguments, the SVM arguments and the execution information.
+/// The ordinary arguments, the SVM arguments and the execution information, whose entries have the same layout.
 type Lists = [Vec<cl_mutable_dispatch_arg_khr>; 3];
 
 impl Update<'_> {
     fn lists(&self) -> Lists {
-        let entry = |index, size, value| cl_mutable_dispatch_arg_khr { index, size, value };
+        let entry =
+            |arg_index, arg_size, arg_value| cl_mutable_dispatch_arg_khr { arg_index, arg_size, arg_value };
         let [mut ordinary, mut svm, mut infos] = Lists::default();
         for &(index, argument) in self.arguments {
             let (size, value) = argument.size_and_value();
@@ -148,7 +149,7 @@ impl Update<'_> {
             work_dim: sizes.into_iter().flatten().map(<[usize]>::len).min().unwrap_or(0) as cl_uint,
             arg_list,
             arg_svm_list,
-            exec_info_list,
+            exec_info_list: exec_info_list.cast(),
             global_work_offset,
             global_work_size,
             local_work_size,

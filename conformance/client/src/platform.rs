@@ -1,8 +1,11 @@
 use std::ptr::null_mut;
 
-use crate::handle::handle;
+use opencl_sys::cl_function_types::{clGetPlatformIDs_t, clGetPlatformInfo_t};
+
+use crate::handle::{Query, handle};
+use crate::library::Function;
 use crate::sys::*;
-use crate::{Error, Info, Result, check};
+use crate::{Error, Info, Library, Result, check};
 
 handle!(
     #[derive(Clone, Copy)]
@@ -33,12 +36,39 @@ fn enumerate(
     check(call, ask(count, handles.as_mut_ptr(), null_mut())).map(|()| handles)
 }
 
+/// A library that cannot be used offers no platform.
+fn unusable(cause: libloading::Error) -> Error {
+    Error { call: "clGetPlatformIDs", code: CL_PLATFORM_NOT_FOUND_KHR, log: cause.to_string() }
+}
+
+impl Library {
+    fn platforms(self) -> Result<Vec<cl_platform_id>> {
+        // SAFETY: the type is the one that OpenCL's headers give this name.
+        let get: Function<clGetPlatformIDs_t> =
+            unsafe { self.function("clGetPlatformIDs") }.map_err(unusable)?;
+        // SAFETY: `out` has room for `room` handles.
+        enumerate("clGetPlatformIDs", CL_PLATFORM_NOT_FOUND_KHR, |room, out, count| unsafe {
+            get(room, out, count)
+        })
+    }
+
+    /// Works on any library, not only on that of the process.
+    pub fn platform_names(self) -> Result<Vec<String>> {
+        // SAFETY: the type is the one that OpenCL's headers give this name.
+        let get: Function<clGetPlatformInfo_t> =
+            unsafe { self.function("clGetPlatformInfo") }.map_err(unusable)?;
+        let name = |platform| {
+            // SAFETY: the platform is this library's, and `query_bytes` passes a buffer of `size` bytes or none.
+            let ask = |name, size, value, size_ret| unsafe { get(platform, name, size, value, size_ret) };
+            Query("clGetPlatformInfo", ask).info_string(CL_PLATFORM_NAME)
+        };
+        self.platforms()?.into_iter().map(name).collect()
+    }
+}
+
 impl Platform {
     pub fn all() -> Result<Vec<Self>> {
-        let handles = enumerate("clGetPlatformIDs", CL_PLATFORM_NOT_FOUND_KHR, |room, out, count| {
-            // SAFETY: `out` has room for `room` handles.
-            unsafe { clGetPlatformIDs(room, out, count) }
-        })?;
+        let handles = Library::of_process().map_err(unusable)?.platforms()?;
         Ok(handles.into_iter().map(Self).collect())
     }
 

@@ -17,8 +17,8 @@ handle!(
     clReleaseKernel
 );
 
-fn c_string(text: &str) -> CString {
-    CString::new(text).expect("names and options hold no NUL")
+fn c_string(text: impl AsRef<[u8]>) -> CString {
+    CString::new(text.as_ref()).expect("names and options hold no NUL")
 }
 
 impl Context {
@@ -28,7 +28,7 @@ impl Context {
         let source = if source.as_ref().is_empty() { &b"\0"[..0] } else { source.as_ref() };
         // SAFETY: one string of the given length.
         create("clCreateProgramWithSource", |status| unsafe {
-            clCreateProgramWithSource(self.0, 1, &source.as_ptr().cast(), &source.len(), status)
+            clCreateProgramWithSource(self.0, 1, &mut source.as_ptr().cast(), &source.len(), status)
         })
         .map(Program)
     }
@@ -41,7 +41,7 @@ impl Context {
                 1,
                 &device.0,
                 &binary.len(),
-                &binary.as_ptr(),
+                &mut binary.as_ptr(),
                 null_mut(),
                 status,
             )
@@ -79,7 +79,7 @@ impl Context {
 }
 
 impl Program {
-    pub fn build(&self, options: &str) -> Result<()> {
+    pub fn build(&self, options: impl AsRef<[u8]>) -> Result<()> {
         let options = c_string(options);
         // SAFETY: the options outlive the call, which blocks since it has no callback.
         let status = unsafe { clBuildProgram(self.0, 0, null(), options.as_ptr(), None, null_mut()) };
@@ -94,7 +94,17 @@ impl Program {
         let ((count, texts), (_, names)) = (list(&texts), list(&names));
         // SAFETY: the lists are equally long and outlive the call, which blocks since it has no callback.
         let status = unsafe {
-            clCompileProgram(self.0, 0, null(), options.as_ptr(), count, texts, names, None, null_mut())
+            clCompileProgram(
+                self.0,
+                0,
+                null(),
+                options.as_ptr(),
+                count,
+                texts,
+                names.cast_mut(),
+                None,
+                null_mut(),
+            )
         };
         self.check_with_log("clCompileProgram", status)
     }

@@ -171,7 +171,7 @@ pub trait EnqueueSvm: Enqueue {
     }
 
     fn svm_migrate<T: Pod>(&self, memory: &Svm<T>, flags: cl_mem_migration_flags) -> Result<Self::Done> {
-        enqueue!(self, clEnqueueSVMMigrateMem, 1, &memory.raw().cast_const(), &memory.bytes(), flags)
+        enqueue!(self, clEnqueueSVMMigrateMem, 1, &mut memory.raw().cast_const(), &memory.bytes(), flags)
     }
 
     /// Frees the allocation when the command runs.
@@ -181,8 +181,8 @@ pub trait EnqueueSvm: Enqueue {
     fn svm_free<T: Pod>(&self, memory: Svm<T>) -> Result<Self::Done> {
         let mut allocation = Arc::into_inner(memory.allocation).expect("no other part is held");
         // Freeing a null pointer does nothing.
-        let pointer = std::mem::take(&mut allocation.address) as *const c_void;
-        enqueue!(self, clEnqueueSVMFree, 1, &pointer, None, null_mut())
+        let mut pointer = std::mem::take(&mut allocation.address) as *mut c_void;
+        enqueue!(self, clEnqueueSVMFree, 1, &mut pointer, None, null_mut())
     }
 }
 

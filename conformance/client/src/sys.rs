@@ -1,53 +1,79 @@
-//! `cl-sys`, and what OpenCL 2.2, 3.0 and the extensions added to it.
+//! `opencl-sys`, with each function taken from the process's [`Library`] when it is first called.
+#![allow(non_upper_case_globals)]
 
-pub use cl_sys::*;
+pub use std::ffi::{c_char, c_void};
+use std::sync::LazyLock;
+
+use opencl_sys::cl_function_types::*;
+pub use opencl_sys::*;
 
 pub use crate::extensions::*;
+use crate::library::{Function, Library};
 
-pub const CL_INVALID_SPEC_ID: cl_int = -71;
+macro_rules! functions {
+    ($($name:ident: $type:ty,)*) => {$(
+        pub static $name: LazyLock<Function<$type>> = LazyLock::new(|| {
+            // SAFETY: the type is the one that OpenCL's headers give this name.
+            let found = Library::of_process().and_then(|library| unsafe { library.function(stringify!($name)) });
+            found.unwrap_or_else(|error| panic!("{error}"))
+        });
+    )*};
+}
 
-pub const CL_PLATFORM_NUMERIC_VERSION: cl_uint = 0x0906;
-pub const CL_PLATFORM_EXTENSIONS_WITH_VERSION: cl_uint = 0x0907;
-pub const CL_PLATFORM_ICD_SUFFIX_KHR: cl_uint = 0x0920;
-pub const CL_DEVICE_NUMERIC_VERSION: cl_uint = 0x105E;
-pub const CL_DEVICE_EXTENSIONS_WITH_VERSION: cl_uint = 0x1060;
-pub const CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: cl_uint = 0x1063;
-pub const CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: cl_uint = 0x1065;
-pub const CL_DEVICE_UUID_KHR: cl_uint = 0x106A;
-pub const CL_DRIVER_UUID_KHR: cl_uint = 0x106B;
-pub const CL_DEVICE_OPENCL_C_FEATURES: cl_uint = 0x106F;
-pub const CL_DEVICE_PIPE_SUPPORT: cl_uint = 0x1071;
-pub const CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: cl_uint = 0x1072;
-pub const CL_DEVICE_PCI_BUS_INFO_KHR: cl_uint = 0x410F;
-pub const CL_QUEUE_PROPERTIES_ARRAY: cl_uint = 0x1098;
-pub const CL_MEM_PROPERTIES: cl_uint = 0x110A;
-pub const CL_COMMAND_SVM_MIGRATE_MEM: cl_uint = 0x120E;
-
-#[link(name = "OpenCL")]
-unsafe extern "system" {
-    pub fn clUnloadPlatformCompiler(platform: cl_platform_id) -> cl_int;
-    pub fn clSetProgramSpecializationConstant(
-        program: cl_program,
-        id: cl_uint,
-        size: size_t,
-        value: *const c_void,
-    ) -> cl_int;
-    pub fn clSetProgramReleaseCallback(
-        program: cl_program,
-        notify: Option<extern "C" fn(cl_program, *mut c_void)>,
-        user_data: *mut c_void,
-    ) -> cl_int;
-    pub fn clSetContextDestructorCallback(
-        context: cl_context,
-        notify: Option<extern "C" fn(cl_context, *mut c_void)>,
-        user_data: *mut c_void,
-    ) -> cl_int;
-    pub fn clCreateBufferWithProperties(
-        context: cl_context,
-        properties: *const cl_ulong,
-        flags: cl_mem_flags,
-        size: size_t,
-        host: *mut c_void,
-        status: *mut cl_int,
-    ) -> cl_mem;
+functions! {
+    clBuildProgram: clBuildProgram_t, clCloneKernel: clCloneKernel_t, clCompileProgram: clCompileProgram_t,
+    clCreateBuffer: clCreateBuffer_t, clCreateBufferWithProperties: clCreateBufferWithProperties_t,
+    clCreateCommandQueue: clCreateCommandQueue_t,
+    clCreateCommandQueueWithProperties: clCreateCommandQueueWithProperties_t,
+    clCreateContext: clCreateContext_t, clCreateContextFromType: clCreateContextFromType_t,
+    clCreateImage: clCreateImage_t, clCreateImage2D: clCreateImage2D_t, clCreateKernel: clCreateKernel_t,
+    clCreateKernelsInProgram: clCreateKernelsInProgram_t, clCreatePipe: clCreatePipe_t,
+    clCreateProgramWithBinary: clCreateProgramWithBinary_t,
+    clCreateProgramWithBuiltInKernels: clCreateProgramWithBuiltInKernels_t,
+    clCreateProgramWithIL: clCreateProgramWithIL_t, clCreateProgramWithSource: clCreateProgramWithSource_t,
+    clCreateSampler: clCreateSampler_t, clCreateSubBuffer: clCreateSubBuffer_t,
+    clCreateSubDevices: clCreateSubDevices_t, clCreateUserEvent: clCreateUserEvent_t,
+    clEnqueueBarrierWithWaitList: clEnqueueBarrierWithWaitList_t, clEnqueueCopyBuffer: clEnqueueCopyBuffer_t,
+    clEnqueueCopyBufferRect: clEnqueueCopyBufferRect_t,
+    clEnqueueCopyBufferToImage: clEnqueueCopyBufferToImage_t, clEnqueueCopyImage: clEnqueueCopyImage_t,
+    clEnqueueCopyImageToBuffer: clEnqueueCopyImageToBuffer_t, clEnqueueFillBuffer: clEnqueueFillBuffer_t,
+    clEnqueueFillImage: clEnqueueFillImage_t, clEnqueueMapBuffer: clEnqueueMapBuffer_t,
+    clEnqueueMapImage: clEnqueueMapImage_t, clEnqueueMarkerWithWaitList: clEnqueueMarkerWithWaitList_t,
+    clEnqueueMigrateMemObjects: clEnqueueMigrateMemObjects_t,
+    clEnqueueNDRangeKernel: clEnqueueNDRangeKernel_t, clEnqueueNativeKernel: clEnqueueNativeKernel_t,
+    clEnqueueReadBuffer: clEnqueueReadBuffer_t, clEnqueueReadBufferRect: clEnqueueReadBufferRect_t,
+    clEnqueueReadImage: clEnqueueReadImage_t, clEnqueueSVMFree: clEnqueueSVMFree_t,
+    clEnqueueSVMMap: clEnqueueSVMMap_t, clEnqueueSVMMemFill: clEnqueueSVMMemFill_t,
+    clEnqueueSVMMemcpy: clEnqueueSVMMemcpy_t, clEnqueueSVMMigrateMem: clEnqueueSVMMigrateMem_t,
+    clEnqueueSVMUnmap: clEnqueueSVMUnmap_t, clEnqueueUnmapMemObject: clEnqueueUnmapMemObject_t,
+    clEnqueueWriteBuffer: clEnqueueWriteBuffer_t, clEnqueueWriteBufferRect: clEnqueueWriteBufferRect_t,
+    clEnqueueWriteImage: clEnqueueWriteImage_t, clFinish: clFinish_t, clFlush: clFlush_t,
+    clGetCommandQueueInfo: clGetCommandQueueInfo_t, clGetContextInfo: clGetContextInfo_t,
+    clGetDeviceAndHostTimer: clGetDeviceAndHostTimer_t, clGetDeviceIDs: clGetDeviceIDs_t,
+    clGetDeviceInfo: clGetDeviceInfo_t, clGetEventInfo: clGetEventInfo_t,
+    clGetEventProfilingInfo: clGetEventProfilingInfo_t,
+    clGetExtensionFunctionAddressForPlatform: clGetExtensionFunctionAddressForPlatform_t,
+    clGetHostTimer: clGetHostTimer_t, clGetImageInfo: clGetImageInfo_t,
+    clGetKernelArgInfo: clGetKernelArgInfo_t, clGetKernelInfo: clGetKernelInfo_t,
+    clGetKernelSubGroupInfo: clGetKernelSubGroupInfo_t, clGetKernelWorkGroupInfo: clGetKernelWorkGroupInfo_t,
+    clGetMemObjectInfo: clGetMemObjectInfo_t, clGetPlatformIDs: clGetPlatformIDs_t,
+    clGetPlatformInfo: clGetPlatformInfo_t, clGetProgramBuildInfo: clGetProgramBuildInfo_t,
+    clGetProgramInfo: clGetProgramInfo_t, clGetSamplerInfo: clGetSamplerInfo_t,
+    clGetSupportedImageFormats: clGetSupportedImageFormats_t, clLinkProgram: clLinkProgram_t,
+    clReleaseCommandQueue: clReleaseCommandQueue_t, clReleaseContext: clReleaseContext_t,
+    clReleaseDevice: clReleaseDevice_t, clReleaseEvent: clReleaseEvent_t, clReleaseKernel: clReleaseKernel_t,
+    clReleaseMemObject: clReleaseMemObject_t, clReleaseProgram: clReleaseProgram_t,
+    clReleaseSampler: clReleaseSampler_t, clRetainCommandQueue: clRetainCommandQueue_t,
+    clRetainContext: clRetainContext_t, clRetainDevice: clRetainDevice_t, clRetainEvent: clRetainEvent_t,
+    clRetainKernel: clRetainKernel_t, clRetainMemObject: clRetainMemObject_t,
+    clRetainProgram: clRetainProgram_t, clRetainSampler: clRetainSampler_t, clSVMAlloc: clSVMAlloc_t,
+    clSVMFree: clSVMFree_t, clSetContextDestructorCallback: clSetContextDestructorCallback_t,
+    clSetDefaultDeviceCommandQueue: clSetDefaultDeviceCommandQueue_t,
+    clSetEventCallback: clSetEventCallback_t, clSetKernelArg: clSetKernelArg_t,
+    clSetKernelArgSVMPointer: clSetKernelArgSVMPointer_t, clSetKernelExecInfo: clSetKernelExecInfo_t,
+    clSetMemObjectDestructorCallback: clSetMemObjectDestructorCallback_t,
+    clSetProgramReleaseCallback: clSetProgramReleaseCallback_t,
+    clSetProgramSpecializationConstant: clSetProgramSpecializationConstant_t,
+    clSetUserEventStatus: clSetUserEventStatus_t, clUnloadPlatformCompiler: clUnloadPlatformCompiler_t,
+    clWaitForEvents: clWaitForEvents_t,
 }

@@ -9,13 +9,12 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use opencl_sys::CL_DEVICE_NAME;
+use cl_client::{Context, Device, Enqueue, Library};
 use settings::Compiler;
 use toolchain::tools;
 
 use crate::error::{Error, Result};
-use crate::installation;
-use crate::opencl::{Device, OpenCl};
+use crate::{driver, installation};
 
 /// Prints each finding at once, so that a crash in some vendor's library shows where it happened.
 #[derive(Default)]
@@ -77,8 +76,12 @@ fn check_settings(report: &Report) {
     }
 }
 
+fn loaders_platforms() -> Result<Vec<String>, Box<dyn std::error::Error>> {
+    Ok(Library::loader()?.platform_names()?)
+}
+
 fn check_loader(report: &mut Report) {
-    let platforms = match OpenCl::loader().and_then(|loader| loader.platform_names()) {
+    let platforms = match loaders_platforms() {
         Ok(platforms) => platforms,
         Err(error) => {
             let remedy = "install an OpenCL loader (Debian: ocl-icd-libopencl1), or let vulcl stand in for it (installing.md)";
@@ -139,11 +142,10 @@ fn check_cache(report: &Report) {
 }
 
 fn check_devices(report: &mut Report) {
-    let driver = match OpenCl::driver() {
-        Ok(driver) => driver,
-        Err(error) => return report.fault("driver", error, "build or install vulcl again"),
-    };
-    let devices = match driver.devices() {
+    if let Err(error) = driver::load() {
+        return report.fault("driver", error, "build or install vulcl again");
+    }
+    let devices = match driver::devices() {
         Ok(devices) => devices,
         Err(Error::NoDevice) => return report.fault("devices", "there is none", "see the lines on Vulkan"),
         Err(error) => {
@@ -151,7 +153,7 @@ fn check_devices(report: &mut Report) {
         }
     };
     for device in devices {
-        let name = device.text(CL_DEVICE_NAME).unwrap_or_default();
+        let name = device.name().unwrap_or_else(|_| "a device that gives no name".into());
         let start = Instant::now();
         match run_kernel(device) {
             Ok(()) => report
@@ -168,9 +170,12 @@ fn check_devices(report: &mut Report) {
 
 fn run_kernel(device: Device) -> Result<()> {
     const SOURCE: &[u8] = b"kernel void square(global uint *a) { a[get_global_id(0)] *= get_global_id(0); }";
-    let (program, _) = device.build(SOURCE, c"")?;
-    let mut words = Vec::from_iter(0..1000);
-    program.run_in_place(c"square", &mut words)?;
+    const ITEMS: u32 = 1000;
+    let context = Context::new(&[device])?;
+    let kernel = context.build(SOURCE, "")?.kernel("square")?;
+    let (queue, buffer) = (context.queue(device, 0)?, context.buffer_from(&Vec::from_iter(0..ITEMS))?);
+    queue.launch(kernel.with(&[&buffer])?, ITEMS as usize)?;
+    let words: Vec<u32> = queue.read_all(&buffer)?;
     let wrong = (0..).zip(words).find(|&(item, found)| found != item * item);
     wrong.map_or(Ok(()), |(item, found)| Err(Error::WrongValue { item, found, expected: item * item }))
 }

@@ -107,7 +107,7 @@ fn programs_past_a_limit_are_refused_soon() -> Outcome {
         ),
     ] {
         let start = Instant::now();
-        let error = cl.context.build(&source, "").err().expect("it is refused");
+        let error = cl.context.build(&source, "").expect_err("it is refused");
         assert!(error.code == CL_BUILD_PROGRAM_FAILURE && error.log.contains(cause), "{cause}: {error}");
         // An idle machine takes under a second. Without the early check the fifth takes minutes.
         assert!(start.elapsed() < Duration::from_secs(6), "{cause}: {:?}", start.elapsed());

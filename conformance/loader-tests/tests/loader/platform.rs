@@ -114,7 +114,7 @@ fn timers_advance_together() -> Outcome {
 
 fn contexts_and_queues_tell_their_properties() -> Outcome {
     let device = Device::first()?;
-    let properties = [CL_CONTEXT_PLATFORM as isize, device.platform()?.raw() as isize, 0];
+    let properties = [CL_CONTEXT_PLATFORM, device.platform()?.raw() as isize, 0];
     // SAFETY: the list ends with 0, and the new reference is ours.
     let context = unsafe {
         Context::from_raw(create("clCreateContextFromType", |status| {

@@ -80,7 +80,7 @@ fn a_program_is_built_again_with_other_options() -> Outcome {
     let cl = Cl::open()?;
     let program = cl.context.program(STORE_VALUE)?;
     for value in [1, 2, 1] {
-        program.build(&format!("-DVALUE={value}"))?;
+        program.build(format!("-DVALUE={value}"))?;
         cl.expect_output(&program.kernel("k")?, &[value]);
     }
     Ok(())
@@ -127,8 +127,7 @@ fn objects_and_libraries_link() -> Outcome {
         program.compile(options, &[("lib/api.h", &header)]).map(|()| program)
     };
     let stored = |program: &Program| cl.context.program_from_binary(cl.device, &program.binaries()?[0]);
-    let kind =
-        |program: &Program| program.build_info(cl.device).info::<u32>(CL_PROGRAM_BINARY_TYPE).map(u64::from);
+    let kind = |program: &Program| program.build_info(cl.device).info::<u32>(CL_PROGRAM_BINARY_TYPE);
 
     // Each unit has its own macros and its own static function of one name.
     let triple =

@@ -17,7 +17,7 @@ fn contexts_and_queues() -> Outcome {
     returns!(CL_DEVICE_NOT_FOUND, clGetDeviceIDs(platform, CL_DEVICE_TYPE_CUSTOM, 0, null_mut(), &mut 0));
     returns!(CL_INVALID_VALUE, clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, &mut null_mut(), null_mut()));
     returns!(CL_INVALID_VALUE, clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, null_mut(), null_mut()));
-    let key = CL_CONTEXT_PLATFORM as isize;
+    let key = CL_CONTEXT_PLATFORM;
     for properties in [&[0x7777, 1, 0][..], &[key, platform as isize, key, platform as isize, 0]] {
         makes_nothing!(
             CL_INVALID_PROPERTY,
@@ -114,8 +114,8 @@ fn images_and_samplers() -> Outcome {
 
 fn programs_and_kernels() -> Outcome {
     let cl = Cl::open()?;
-    makes_nothing!(CL_INVALID_VALUE, clCreateProgramWithSource(cl.context.raw(), 0, null(), null()));
-    makes_nothing!(CL_INVALID_VALUE, clCreateProgramWithSource(cl.context.raw(), 1, &null(), null()));
+    makes_nothing!(CL_INVALID_VALUE, clCreateProgramWithSource(cl.context.raw(), 0, null_mut(), null()));
+    makes_nothing!(CL_INVALID_VALUE, clCreateProgramWithSource(cl.context.raw(), 1, &mut null(), null()));
     refused(CL_INVALID_VALUE, cl.context.program_from_binary(cl.device, &[]));
     let program = cl.context.program(
         "kernel void k(global uint *out, uint n, local uint *scratch, read_only image2d_t image, sampler_t sampler) {
@@ -173,21 +173,21 @@ fn user_events() -> Outcome {
 }
 
 fn handles_of_the_wrong_type_and_null() -> Outcome {
-    type Call = unsafe extern "system" fn(*mut c_void) -> cl_int;
+    type Call = unsafe extern "C" fn(*mut c_void) -> cl_int;
     let cl = Cl::open()?;
     let (program, buffer, event) =
         (cl.context.build(ADVANCE, "")?, cl.zeros(1)?, cl.queue.tracked().marker()?);
     let (kernel, sampler) =
         (program.kernel("k")?, cl.context.sampler(true, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR)?);
     let kinds: [(*mut c_void, cl_int, [Call; 2]); 8] = [
-        (cl.device.raw(), CL_INVALID_DEVICE, [clRetainDevice, clReleaseDevice]),
-        (cl.context.raw(), CL_INVALID_CONTEXT, [clRetainContext, clReleaseContext]),
-        (cl.queue.raw(), CL_INVALID_COMMAND_QUEUE, [clFinish, clReleaseCommandQueue]),
-        (buffer.raw(), CL_INVALID_MEM_OBJECT, [clRetainMemObject, clReleaseMemObject]),
-        (sampler.raw(), CL_INVALID_SAMPLER, [clRetainSampler, clReleaseSampler]),
-        (program.raw(), CL_INVALID_PROGRAM, [clRetainProgram, clReleaseProgram]),
-        (kernel.raw(), CL_INVALID_KERNEL, [clRetainKernel, clReleaseKernel]),
-        (event.raw(), CL_INVALID_EVENT, [clRetainEvent, clReleaseEvent]),
+        (cl.device.raw(), CL_INVALID_DEVICE, [*clRetainDevice, *clReleaseDevice]),
+        (cl.context.raw(), CL_INVALID_CONTEXT, [*clRetainContext, *clReleaseContext]),
+        (cl.queue.raw(), CL_INVALID_COMMAND_QUEUE, [*clFinish, *clReleaseCommandQueue]),
+        (buffer.raw(), CL_INVALID_MEM_OBJECT, [*clRetainMemObject, *clReleaseMemObject]),
+        (sampler.raw(), CL_INVALID_SAMPLER, [*clRetainSampler, *clReleaseSampler]),
+        (program.raw(), CL_INVALID_PROGRAM, [*clRetainProgram, *clReleaseProgram]),
+        (kernel.raw(), CL_INVALID_KERNEL, [*clRetainKernel, *clReleaseKernel]),
+        (event.raw(), CL_INVALID_EVENT, [*clRetainEvent, *clReleaseEvent]),
     ];
     let (queue, context, one) = (cl.queue.raw(), cl.context.raw(), &1usize);
     for wrong in kinds.map(|(handle, ..)| handle).into_iter().chain([null_mut(), cl.device.platform()?.raw()])
@@ -236,11 +236,22 @@ fn features_that_are_not_advertised() -> Outcome {
         CL_INVALID_QUEUE_PROPERTIES,
         clCreateCommandQueueWithProperties(context, device, on_device.as_ptr())
     );
-    let equally = [CL_DEVICE_PARTITION_EQUALLY as isize, 1, 0];
+    let equally = [CL_DEVICE_PARTITION_EQUALLY, 1, 0];
     returns!(CL_INVALID_VALUE, clCreateSubDevices(device, equally.as_ptr(), 0, null_mut(), &mut 0));
     returns!(
         CL_INVALID_OPERATION,
-        clEnqueueNativeKernel(queue, Some(on_host), null_mut(), 0, 0, null(), null(), 0, null(), null_mut())
+        clEnqueueNativeKernel(
+            queue,
+            Some(on_host),
+            null_mut(),
+            0,
+            0,
+            null(),
+            null_mut(),
+            0,
+            null(),
+            null_mut()
+        )
     );
     makes_nothing!(
         CL_INVALID_VALUE,

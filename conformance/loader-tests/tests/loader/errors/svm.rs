@@ -65,12 +65,16 @@ fn commands() -> Outcome {
     returns!(CL_INVALID_VALUE, clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, null_mut(), 4, n, waits, event));
     returns!(CL_INVALID_VALUE, clEnqueueSVMUnmap(queue, null_mut(), n, waits, event));
     refused(CL_INVALID_VALUE, cl.queue.svm_migrate(&memory, 1 << 20));
-    let list = &start.cast_const();
+    let list = &mut start.cast_const();
+    let freed = &mut { start };
     returns!(CL_INVALID_VALUE, clEnqueueSVMMigrateMem(queue, 0, list, null(), 0, n, waits, event));
-    returns!(CL_INVALID_VALUE, clEnqueueSVMMigrateMem(queue, 1, null(), null(), 0, n, waits, event));
-    returns!(CL_INVALID_VALUE, clEnqueueSVMFree(queue, 0, list, None, null_mut(), n, waits, event));
-    returns!(CL_INVALID_VALUE, clEnqueueSVMFree(queue, 1, null(), None, null_mut(), n, waits, event));
-    returns!(CL_INVALID_EVENT_WAIT_LIST, clEnqueueSVMFree(queue, 1, list, None, null_mut(), 1, waits, event));
+    returns!(CL_INVALID_VALUE, clEnqueueSVMMigrateMem(queue, 1, null_mut(), null(), 0, n, waits, event));
+    returns!(CL_INVALID_VALUE, clEnqueueSVMFree(queue, 0, freed, None, null_mut(), n, waits, event));
+    returns!(CL_INVALID_VALUE, clEnqueueSVMFree(queue, 1, null_mut(), None, null_mut(), n, waits, event));
+    returns!(
+        CL_INVALID_EVENT_WAIT_LIST,
+        clEnqueueSVMFree(queue, 1, freed, None, null_mut(), 1, waits, event)
+    );
 
     // Past the end of the allocation.
     for size in [513, usize::MAX] {

@@ -220,12 +220,7 @@ fn freed_addresses_come_back() -> Outcome {
 
 fn a_free_callback_takes_over() -> Outcome {
     type Report = Box<dyn Fn((usize, Vec<u64>))>;
-    extern "C" fn note(
-        queue: cl_command_queue,
-        count: u32,
-        pointers: *const *const c_void,
-        report: *mut c_void,
-    ) {
+    extern "C" fn note(queue: cl_command_queue, count: u32, pointers: *mut *mut c_void, report: *mut c_void) {
         // SAFETY: the list has `count` pointers, and `report` is the box below, which outlives the queue's finish.
         unsafe {
             let pointers = std::slice::from_raw_parts(pointers.cast(), count as usize);
@@ -242,7 +237,7 @@ fn a_free_callback_takes_over() -> Outcome {
         clEnqueueSVMFree(
             queue,
             2,
-            pointers.as_ptr().cast(),
+            pointers.as_mut_ptr().cast(),
             Some(note),
             (&raw mut report).cast(),
             count,
