@@ -77,9 +77,7 @@ pub fn global_names(line: &str) -> impl Iterator<Item = &str> {
 
 /// The source-level name in a mangled `@_Z3foo…`, and the parameter codes after it.
 pub fn demangle(name: &str) -> Option<(&str, &str)> {
-    let rest = name.strip_prefix("@_Z")?;
-    let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-    rest.split_at_checked(digits.parse().ok()?)
+    device_library::mangling::demangle(name.strip_prefix('@')?)
 }
 
 /// Skips the attributes between a parameter's type and its value.

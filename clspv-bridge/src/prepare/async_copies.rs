@@ -1,5 +1,7 @@
 //! Writes the asynchronous copies as loops, so that their pointers can be flattened like any others.
 
+use device_library::mangling::{self, Class, Scalar};
+
 use crate::ir::{Code, Module, Space, Type, Value, syntax};
 use crate::marker::PURE;
 
@@ -39,23 +41,10 @@ pub fn run(module: &mut Module) {
 
 /// The type that the first mangled parameter points to, and its alignment.
 fn element_of(codes: &str) -> Option<(Type, u64)> {
-    let pointee = codes.strip_prefix("PU3AS")?.get(1..)?;
-    let (lanes, lane) = match pointee.strip_prefix("Dv") {
-        Some(vector) => {
-            vector.split_once('_').and_then(|(lanes, lane)| Some((lanes.parse::<u8>().ok()?, lane)))?
-        }
-        None => (1, pointee),
-    };
-    let (lane, bytes) = match lane.as_bytes().first()? {
-        b'c' | b'h' => (Type::Int(8), 1),
-        b's' | b't' => (Type::Int(16), 2),
-        b'i' | b'j' => (Type::Int(32), 4),
-        b'l' | b'm' => (Type::Int(64), 8),
-        b'D' => (Type::Float(16), 2),
-        b'f' => (Type::Float(32), 4),
-        _ => (Type::Float(64), 8),
-    };
-    Some((lane.with_lanes(lanes.into()), u64::from(lanes).next_power_of_two() * bytes))
+    let pointee = mangling::parameters(codes).next()??;
+    let Scalar { class, bytes, .. } = pointee.scalar?;
+    let lane = if class == Class::Float { Type::Float(8 * bytes) } else { Type::Int(8 * bytes) };
+    Some((lane.with_lanes(pointee.lanes.into()), pointee.bytes()?))
 }
 
 /// The work-items take the elements in turn. The stride is that of the global side.

@@ -3,6 +3,7 @@
 //! clspv orders OpenCL 1.x atomics, which need no order and are several times slower with one. It also lacks
 //! flags, initialisation and floats.
 
+use device_library::mangling;
 use rspirv::spirv::{MemorySemantics, Op, Scope};
 
 use crate::ir::{Code, Module, Space, Type, Value, first_type, syntax};
@@ -115,11 +116,8 @@ fn atomic(code: &mut Code, name: &str, codes: &str, returns: &Type, arguments: &
         _ => (1, 1),
     };
     let (operands, rest) = rest.split_at_checked(operand_count)?;
-    let (modern, pointee) = match codes.split_once("_Atomic") {
-        Some((_, pointee)) => (name != "init", pointee),
-        None => (false, codes.split_once('V')?.1),
-    };
-    let signed = pointee.starts_with(['i', 'l']);
+    let pointee = mangling::parameters(codes).next()?.filter(|it| it.is_atomic || it.is_volatile)?;
+    let (modern, signed) = (pointee.is_atomic && name != "init", pointee.is_signed());
     let order = if modern { rest.first().map(|order| order.text.as_str()) } else { Some(RELAXED) };
     let group = Value::int(32, 1);
     let narrowest = (pointer.ty == Type::Pointer(Space::Local)).then_some(&group);

@@ -1,5 +1,6 @@
 //! Writes the sub-group functions, of which clspv has only some, as markers for SPIR-V's group instructions.
 
+use device_library::mangling;
 use kernel_interface::Target;
 use rspirv::spirv::{GroupOperation, Op};
 
@@ -126,7 +127,7 @@ impl Group<'_> {
             ("shuffle_down", [value, rest @ ..]) => {
                 self.exchange(Op::GroupNonUniformShuffleDown, value, rest)
             }
-            (name, _) => return self.combine(name, codes.starts_with(['c', 's', 'i', 'l']), arguments),
+            (name, _) => self.combine(name, mangling::parameters(codes).next()??.is_signed(), arguments)?,
         })
     }
 

@@ -2,7 +2,7 @@
 //! space, and half by way of float.
 
 use crate::catalogue::Catalogue;
-use crate::mangling::demangle;
+use crate::symbols::signature;
 use crate::types::{Parameter, Precision, Value, WIDTHS};
 use crate::unit::{Wrapper, each_parameter};
 use crate::{Builtin, Options};
@@ -77,7 +77,7 @@ impl Call {
     }
 
     pub fn of_symbol(symbol: &str, catalogue: &Catalogue) -> Option<Self> {
-        let (name, parameters) = demangle(symbol)?;
+        let (name, parameters) = signature(symbol)?;
         Precision::ALL.into_iter().find_map(|precision| {
             Self::new(symbol.to_owned(), Function::find(name, precision, catalogue)?, parameters.clone())
         })

@@ -1,7 +1,7 @@
 //! The conversions that clspv gets wrong: it crashes on `convert_double` and on `vstore_half` of a double,
 //! saturates NaN to no fixed value, and rounds by way of a `copysign` that is broken for doubles.
 
-use crate::mangling::demangle;
+use crate::symbols::signature;
 use crate::types::{Parameter, Value};
 use crate::unit::Wrapper;
 
@@ -17,7 +17,7 @@ const INTEGERS: [(&str, &str, &str); 8] = [
 ];
 
 pub(crate) fn wrapper(symbol: &str) -> Option<Wrapper> {
-    let (name, parameters) = demangle(symbol)?;
+    let (name, parameters) = signature(symbol)?;
     match parameters[..] {
         [Parameter { value, space: None }] => convert(symbol, name, value),
         [Parameter { value, space: None }, _, _] if value.element == "double" => {

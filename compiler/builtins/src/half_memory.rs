@@ -5,12 +5,12 @@
 
 use kernel_interface::Target;
 
-use crate::mangling::demangle;
+use crate::symbols::signature;
 use crate::types::{Parameter, Value, WIDTHS};
 use crate::unit::Wrapper;
 
 pub(crate) fn wrapper(symbol: &str, target: &Target) -> Option<Wrapper> {
-    let (name, mut parameters) = demangle(symbol)?;
+    let (name, mut parameters) = signature(symbol)?;
     let (verb, form) = name.split_once("_half")?;
     let (width, mode) = form.split_once('_').unwrap_or((form, "rte"));
     let width = if width.is_empty() { 1 } else { width.parse().ok().filter(|it| WIDTHS.contains(it))? };

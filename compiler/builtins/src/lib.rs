@@ -8,7 +8,8 @@ mod call;
 mod catalogue;
 mod conversion;
 mod half_memory;
-mod mangling;
+pub mod mangling;
+mod symbols;
 mod types;
 mod unit;
 
@@ -67,7 +68,7 @@ pub fn for_symbols(
     let catalogue = Catalogue::new(target);
     let wrappers: BTreeSet<_> = symbols
         .into_iter()
-        .flat_map(|symbol| mangling::without_generic_pointer(symbol.as_ref()))
+        .flat_map(|symbol| symbols::without_generic_pointer(symbol.as_ref()))
         .filter_map(|symbol| match Call::of_symbol(&symbol, &catalogue) {
             Some(call) => (!call.suits_clspv()).then(|| call.wrapper(&catalogue, options)),
             None => half_memory::wrapper(&symbol, target).or_else(|| conversion::wrapper(&symbol)),
