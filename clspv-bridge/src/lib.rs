@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod command;
+mod failure;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
 mod interface;
@@ -25,6 +26,7 @@ mod tests;
 use std::hash::Hash;
 use std::time::Instant;
 
+use failure::Failure;
 use kernel_interface::{Executable, Target};
 pub use language::abilities;
 use prepare::Program;
@@ -85,28 +87,30 @@ pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
     }
     let generic = units.iter().any(|unit| unit.text.contains("addrspace(4)"));
     let (start, limits) = (Instant::now(), Limits::from_settings());
-    let mut failure = Error { kind: ErrorKind::Failed, log: String::new() };
+    let mut errors = Vec::new();
     let left = || Limits { time: limits.time.saturating_sub(start.elapsed()), ..limits };
     for strategy in Strategy::all(generic, target) {
-        if left().time.is_zero() && !failure.log.is_empty() {
+        if left().time.is_zero() && !errors.is_empty() {
             break;
         }
         let mut linked = link_with(program.clone(), strategy, left(), target);
-        if linked.as_ref().is_err_and(|error| error.log.contains(repair::BROKEN_LOOP)) {
+        if matches!(linked, Err(Failure::BrokenLoop)) {
             let mut mended = program.clone();
             mended.give_loops_single_exits();
             linked = link_with(mended, strategy, left(), target);
         }
-        match linked {
+        match linked.map_err(Error::from) {
             Ok(executable) => return Ok(executable),
             Err(error) if error.kind != ErrorKind::Failed => return Err(error),
             Err(error) => {
                 log::info!("the build with {strategy} failed: {error}");
-                failure.log.extend(Some(error.log).filter(|log| !failure.log.contains(log)));
+                if !errors.contains(&error) {
+                    errors.push(error);
+                }
             }
         }
     }
-    Err(failure)
+    Err(Error { kind: ErrorKind::Failed, log: errors.into_iter().map(|error| error.log).collect() })
 }
 
 fn link_with(
@@ -114,7 +118,7 @@ fn link_with(
     strategy: Strategy,
     limits: Limits,
     target: &Target,
-) -> Result<Executable, Error> {
+) -> Result<Executable, Failure> {
     let scratch = Scratch::new()?;
     let spirv = back_end(&mut program, strategy, limits, target, &scratch)?;
     let executable = interface::executable(&spirv, program.outline, strategy, target)?;

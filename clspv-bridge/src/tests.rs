@@ -30,7 +30,7 @@ fn real_output(strategy: Strategy) -> (Vec<u32>, impl Fn(&[u32]) -> Result<Execu
     let words = bytes.unwrap().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let read = move |words: &[u32]| {
         let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        interface::executable(&bytes, program.outline.clone(), strategy, &target)
+        interface::executable(&bytes, program.outline.clone(), strategy, &target).map_err(Error::from)
     };
     (words, read)
 }

@@ -24,7 +24,7 @@ use usage::{Flow, Origin};
 
 use crate::marker::TYPED_DATA;
 use crate::spirv::{EntryPoint, Shader, invalid};
-use crate::{Strategy, prepare, repair};
+use crate::{Failure, Strategy, prepare, repair};
 
 /// `outline` holds what the source says. The result is not validated yet.
 pub fn executable(
@@ -32,7 +32,7 @@ pub fn executable(
     outline: Executable,
     strategy: Strategy,
     target: &Target,
-) -> Result<Executable, Error> {
+) -> Result<Executable, Failure> {
     let (mut shader, notes) = Shader::parse(spirv)?;
     let reflection = Reflection::read(&shader, &notes)?;
     let Executable { mut kernels, printf_strings, mut data, .. } = outline;

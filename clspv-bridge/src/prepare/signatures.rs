@@ -81,8 +81,9 @@ fn vector_hint(hint: &[&str]) -> Option<String> {
         Type::Int(8) => format!("{sign}char"),
         Type::Int(16) => format!("{sign}short"),
         Type::Int(32) => format!("{sign}int"),
-        Type::Int(_) => format!("{sign}long"),
-        float => float.to_string(),
+        Type::Int(64) => format!("{sign}long"),
+        float @ Type::Float(_) => float.to_string(),
+        _ => return None,
     };
     let lanes = if lanes > 1 { lanes.to_string() } else { String::new() };
     Some(format!("vec_type_hint({element}{lanes})"))
@@ -105,16 +106,18 @@ pub fn image(ty: &str) -> Option<(ImageShape, ImageAccess)> {
     let ["\"spirv.Image\"", _, dimension, _, arrayed, _, _, _, access] = operands[..] else { return None };
     let shape = match (dimension, arrayed) {
         ("0", "0") => ImageShape::Line,
-        ("0", _) => ImageShape::LineArray,
+        ("0", "1") => ImageShape::LineArray,
         ("1", "0") => ImageShape::Plane,
-        ("1", _) => ImageShape::PlaneArray,
-        ("2", _) => ImageShape::Volume,
-        _ => ImageShape::LineBuffer,
+        ("1", "1") => ImageShape::PlaneArray,
+        ("2", "0") => ImageShape::Volume,
+        ("5", "0") => ImageShape::LineBuffer,
+        _ => return None,
     };
     let access = match access {
         "0" => ImageAccess::ReadOnly,
         "1" => ImageAccess::WriteOnly,
-        _ => ImageAccess::ReadWrite,
+        "2" => ImageAccess::ReadWrite,
+        _ => return None,
     };
     Some((shape, access))
 }

@@ -79,7 +79,10 @@ impl Range<'_> {
                 let size = self.code.binary("mul", &groups, side.text);
                 self.code.resize(&size, self.target.address_bits)
             }
-            _ => Value::new(&value.ty, 0),
+            InputKind::RegionOffset | InputKind::GlobalOffset | InputKind::RegionGroupOffset => {
+                Value::new(&value.ty, 0)
+            }
+            other => unreachable!("{other:?} has no axis"),
         };
         let flag = InputKind::IsPlain.of(0).read(self.code, 32);
         let is_plain = self.code.compare("icmp ne", &flag, 0);

@@ -6,13 +6,11 @@
 use std::collections::HashSet;
 
 use rspirv::spirv::Op;
-use toolchain::Error;
 
+use crate::Failure;
 use crate::spirv::{Operands, Shader};
 
-pub const BROKEN_LOOP: &str = "clspv miscompiled a loop that has several exits, and would run it only once";
-
-pub fn refuse(shader: &Shader) -> Result<(), Error> {
+pub fn refuse(shader: &Shader) -> Result<(), Failure> {
     let blocks = shader.module.functions.iter().flat_map(|function| &function.blocks);
     let merges_and_headers: HashSet<_> = blocks
         .filter_map(|block| {
@@ -27,7 +25,7 @@ pub fn refuse(shader: &Shader) -> Result<(), Error> {
             && branch.id_at(1).zip(branch.id_at(2)).is_some_and(|ways| merges_and_headers.contains(&ways))
     });
     if always_leaves {
-        return Err(Error::failed(BROKEN_LOOP));
+        return Err(Failure::BrokenLoop);
     }
     Ok(())
 }

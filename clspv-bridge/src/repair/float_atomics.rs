@@ -78,7 +78,7 @@ impl Twins {
             .filter_map(Operand::id_ref_any_mut)
             .for_each(|part| *part = self.of(shader, *part));
         let twin = match old.op() {
-            Op::TypeFloat => shader.uint(old.literal_at(0).unwrap_or(32)),
+            Op::TypeFloat => old.literal_at(0).map_or(ty, |bits| shader.uint(bits)),
             _ if operands == old.operands => ty,
             Op::TypeVector | Op::TypePointer => shader.intern(old.op(), None, operands),
             _ => {

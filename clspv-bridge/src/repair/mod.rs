@@ -14,14 +14,14 @@ mod signed_bytes;
 mod sub_groups;
 mod volatile;
 
-pub use broken_loops::BROKEN_LOOP;
 use kernel_interface::Target;
 use toolchain::Error;
 
+use crate::Failure;
 use crate::spirv::Shader;
 
 /// The passes that change code. They run before the kernels' interfaces are worked out.
-pub fn code(shader: &mut Shader, target: &Target) -> Result<(), Error> {
+pub fn code(shader: &mut Shader, target: &Target) -> Result<(), Failure> {
     broken_loops::refuse(shader)?;
     if target.quirks.limits_nesting {
         nesting::refuse(shader)?;

@@ -153,7 +153,8 @@ impl Widener<'_> {
         let (op, high_mask) = match instruction.op() {
             Op::IAddCarry => (Op::IAdd, 1),
             Op::ISubBorrow => (Op::ISub, 1),
-            _ => (Op::IMul, (1 << self.bits) - 1),
+            Op::UMulExtended | Op::SMulExtended => (Op::IMul, (1 << self.bits) - 1),
+            _ => return None,
         };
         let whole = self.shader.emit(self.before, op, ty, instruction.operands.clone());
         let (low, high) = (self.masked(ty, whole), self.with(Op::ShiftRightLogical, ty, whole, self.bits));
