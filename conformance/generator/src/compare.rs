@@ -1,6 +1,7 @@
 //! Compares the driver under test with the others, and shrinks a program on which it is wrong.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::mem::discriminant;
 use std::ops::Range;
 use std::time::Instant;
@@ -10,42 +11,88 @@ use anyhow::{Context, Result, ensure};
 use crate::answers::{Answers, Witness};
 use crate::driver::{Driver, Outcome};
 use crate::generate::generate;
+use crate::known::KnownFailures;
 
 /// The seeds between two lines of progress.
 const ROUND: u64 = 100;
-const AGREE: &str = "agree";
 
-fn verdict(seed: u64, subject: &mut Driver, answers: &mut Answers) -> Result<&'static str> {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Agree,
+    AgreeWithArbiter,
+    AgreeAtOtherLevel,
+    Died,
+    Refused,
+    WithoutReference,
+    Wrong,
+}
+
+impl Verdict {
+    pub fn agrees(self) -> bool {
+        matches!(self, Self::Agree | Self::AgreeWithArbiter | Self::AgreeAtOtherLevel)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Agree => "agree",
+            Self::AgreeWithArbiter => "agree with the arbiter",
+            Self::AgreeAtOtherLevel => "agree with the reference at its other level",
+            Self::Died => "died",
+            Self::Refused => "refused",
+            Self::WithoutReference => "without a reference result",
+            Self::Wrong => "wrong",
+        })
+    }
+}
+
+fn verdict(seed: u64, subject: &mut Driver, answers: &mut Answers) -> Result<Verdict> {
     let source = generate(seed).source();
     let actual = subject.run(&source)?;
     let verdict = match (answers.confirm(&actual, &source, Some(seed))?, &actual) {
-        (Some(Witness::Reference), _) => return Ok(AGREE),
-        (Some(Witness::Arbiter), _) => "agree with the arbiter",
-        (Some(Witness::OtherLevel), _) => "agree with the reference at its other level",
-        (None, Outcome::Refused(_)) => "refused",
-        (None, Outcome::Died(_)) => "died",
+        (Some(Witness::Reference), _) => return Ok(Verdict::Agree),
+        (Some(Witness::Arbiter), _) => Verdict::AgreeWithArbiter,
+        (Some(Witness::OtherLevel), _) => Verdict::AgreeAtOtherLevel,
+        (None, Outcome::Refused(_)) => Verdict::Refused,
+        (None, Outcome::Died(_)) => Verdict::Died,
         (None, Outcome::Digest(_)) => match answers.ask(Witness::Reference, &source, Some(seed))? {
-            Some(Outcome::Digest(_)) => "wrong",
-            _ => "without a reference result",
+            Some(Outcome::Digest(_)) => Verdict::Wrong,
+            _ => Verdict::WithoutReference,
         },
     };
     println!("seed {seed}: {verdict}: {:.300}", actual.to_string());
     Ok(verdict)
 }
 
-/// Gives whether every seed's result was confirmed.
-pub fn check(seeds: Range<u64>, subject: &mut Driver, answers: &mut Answers) -> Result<bool> {
+/// Gives whether every seed's result was confirmed, or failed just as `known` says.
+pub fn check(
+    seeds: Range<u64>,
+    known: Option<&KnownFailures>,
+    subject: &mut Driver,
+    answers: &mut Answers,
+) -> Result<bool> {
     let (mut counts, start) = (BTreeMap::<_, u64>::new(), Instant::now());
+    let mut passed = true;
     for first in seeds.clone().step_by(ROUND as usize) {
         let end = seeds.end.min(first.saturating_add(ROUND));
         answers.prepare(first..end)?;
         for seed in first..end {
-            *counts.entry(verdict(seed, subject, answers)?).or_default() += 1;
+            let verdict = verdict(seed, subject, answers)?;
+            *counts.entry(verdict).or_default() += 1;
+            let Some(known) = known else {
+                passed &= verdict.agrees();
+                continue;
+            };
+            if let Some(surprise) = known.surprise(seed, verdict) {
+                println!("seed {seed}: {surprise}");
+                passed = false;
+            }
         }
         let counts: Vec<_> = counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
         println!("seeds {}..{end}: {} ({:.0?})", seeds.start, counts.join(", "), start.elapsed());
     }
-    Ok(counts.keys().all(|verdict| verdict.starts_with(AGREE)))
+    Ok(passed)
 }
 
 /// Prints every driver's result, and gives whether the subject's was confirmed.

@@ -5,6 +5,7 @@ mod compare;
 mod draft;
 mod driver;
 mod generate;
+mod known;
 mod launch;
 
 use std::ops::Range;
@@ -17,6 +18,7 @@ use clap::{Parser, Subcommand};
 use answers::Answers;
 use driver::Driver;
 use generate::generate;
+use known::KnownFailures;
 
 /// Tests the OpenCL driver that the environment selects on random programs. See docs/generator.md.
 #[derive(Parser)]
@@ -43,6 +45,9 @@ enum Action {
     Check {
         #[arg(value_parser = seeds)]
         seeds: Range<u64>,
+        /// Seeds that must fail, one to a line: SEED VERDICT CAUSE
+        #[arg(long, value_name = "FILE")]
+        known_failures: Option<PathBuf>,
     },
     /// Print a seed's program
     Show { seed: u64 },
@@ -68,7 +73,10 @@ fn run(Arguments { reference, arbiter, answers, seconds, action }: Arguments) ->
     let mut answers = Answers::open(answers, other("reference", reference), other("arbiter", arbiter))?;
     let mut subject = Driver::new("under test", None, seconds);
     match action {
-        Action::Check { seeds } => return compare::check(seeds, &mut subject, &mut answers),
+        Action::Check { seeds, known_failures } => {
+            let known = known_failures.as_deref().map(KnownFailures::read).transpose()?;
+            return compare::check(seeds, known.as_ref(), &mut subject, &mut answers);
+        }
         Action::Show { seed } => print!("{}", generate(seed).source()),
         Action::Reduce { seed } => print!("{}", compare::reduce(seed, &mut subject, &mut answers)?),
         Action::Try { file } => {
