@@ -26,6 +26,7 @@ mod pointers;
 mod programs;
 mod ranges;
 mod several_devices;
+mod stored_binaries;
 mod survive;
 mod svm;
 mod vector_parts;
@@ -40,6 +41,7 @@ fn main() -> std::process::ExitCode {
         hazards::TESTS,
         events::TESTS,
         programs::TESTS,
+        stored_binaries::TESTS,
         choosing::TESTS,
         il::TESTS,
         exports::TESTS,
