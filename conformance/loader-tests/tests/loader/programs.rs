@@ -228,8 +228,10 @@ fn kernels_tell_their_arguments_and_attributes() -> Outcome {
         let info = kernel.arg_info(index);
         let (name, type_name) =
             (info.info_string(CL_KERNEL_ARG_NAME)?, info.info_string(CL_KERNEL_ARG_TYPE_NAME)?);
-        let qualifiers =
-            (info.info(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?, info.info(CL_KERNEL_ARG_TYPE_QUALIFIER)?);
+        let qualifiers = (
+            info.info(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?,
+            info.info::<cl_bitfield>(CL_KERNEL_ARG_TYPE_QUALIFIER)? as u32,
+        );
         assert_eq!((&*name, &*type_name, qualifiers.0, qualifiers.1), expected);
         assert_eq!(info.info::<u32>(CL_KERNEL_ARG_ACCESS_QUALIFIER)?, CL_KERNEL_ARG_ACCESS_NONE);
     }
