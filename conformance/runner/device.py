@@ -24,7 +24,7 @@ def expectations_name(platform: str, device: str, environment: Mapping[str, str]
     words = [platform, re.sub(r"\(.*?\)", "", device)]
     if platform == "vulcl":
         compiler = environment.get("VULCL_COMPILER", "")
-        words += [environment.get("VULCL_MASK", ""), "" if compiler == "auto" else compiler]
+        words += [environment.get("VULCL_MASK", ""), compiler if compiler == "clspv" else ""]
     return "-".join(re.findall("[a-z0-9]+", " ".join(words).lower()))
 
 

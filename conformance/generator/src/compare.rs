@@ -22,6 +22,7 @@ pub enum Verdict {
     AgreeWithArbiter,
     AgreeAtOtherLevel,
     Died,
+    LeftOut,
     Refused,
     WithoutReference,
     Wrong,
@@ -40,6 +41,7 @@ impl fmt::Display for Verdict {
             Self::AgreeWithArbiter => "agree with the arbiter",
             Self::AgreeAtOtherLevel => "agree with the reference at its other level",
             Self::Died => "died",
+            Self::LeftOut => "left out for their doubles",
             Self::Refused => "refused",
             Self::WithoutReference => "without a reference result",
             Self::Wrong => "wrong",
@@ -56,6 +58,7 @@ fn verdict(seed: u64, subject: &mut Driver, answers: &mut Answers) -> Result<Ver
         (Some(Witness::OtherLevel), _) => Verdict::AgreeAtOtherLevel,
         (None, Outcome::Refused(_)) => Verdict::Refused,
         (None, Outcome::Died(_)) => Verdict::Died,
+        (None, Outcome::Lacks(_)) => return Ok(Verdict::LeftOut),
         (None, Outcome::Digest(_)) => match answers.ask(Witness::Reference, &source, Some(seed))? {
             Some(Outcome::Digest(_)) => Verdict::Wrong,
             _ => Verdict::WithoutReference,
@@ -65,7 +68,7 @@ fn verdict(seed: u64, subject: &mut Driver, answers: &mut Answers) -> Result<Ver
     Ok(verdict)
 }
 
-/// Gives whether every seed's result was confirmed, or failed just as `known` says.
+/// Gives whether the result of every seed that the device can run was confirmed, or failed just as `known` says.
 pub fn check(
     seeds: Range<u64>,
     known: Option<&KnownFailures>,
@@ -80,6 +83,9 @@ pub fn check(
         for seed in first..end {
             let verdict = verdict(seed, subject, answers)?;
             *counts.entry(verdict).or_default() += 1;
+            if verdict == Verdict::LeftOut {
+                continue;
+            }
             let Some(known) = known else {
                 passed &= verdict.agrees();
                 continue;
@@ -92,7 +98,7 @@ pub fn check(
         let counts: Vec<_> = counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
         println!("seeds {}..{end}: {} ({:.0?})", seeds.start, counts.join(", "), start.elapsed());
     }
-    Ok(passed)
+    Ok(passed && counts.keys().any(|&verdict| verdict != Verdict::LeftOut))
 }
 
 /// Prints every driver's result, and gives whether the subject's was confirmed.

@@ -15,6 +15,7 @@ use crate::launch::Session;
 
 /// Compilers leak, so a process is not kept for longer.
 const PROGRAMS_A_PROCESS: u32 = 200;
+const DOUBLES: &str = "cl_khr_fp64";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Outcome {
@@ -23,11 +24,13 @@ pub enum Outcome {
     /// A call failed, with this message.
     Refused(String),
     Died(String),
+    /// The program needs this extension, which the device lacks.
+    Lacks(String),
 }
 
 impl Display for Outcome {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (Self::Digest(text) | Self::Refused(text) | Self::Died(text)) = self;
+        let (Self::Digest(text) | Self::Refused(text) | Self::Died(text) | Self::Lacks(text)) = self;
         out.write_str(text.trim_end())
     }
 }
@@ -45,6 +48,9 @@ pub fn serve(seconds: u32) -> Result<()> {
         let limit = |seconds| unsafe { libc::alarm(seconds) };
         limit(seconds);
         let outcome = match session.run(&source) {
+            Err(_) if source.contains("double") && !device.supports(DOUBLES)? => {
+                Outcome::Lacks(DOUBLES.into())
+            }
             Ok(digests) => Outcome::Digest(digests.join(" ")),
             Err(error) => Outcome::Refused(error.to_string()),
         };

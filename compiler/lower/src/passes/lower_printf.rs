@@ -213,6 +213,10 @@ fn append(b: &Builder, record: &[Field]) -> Value {
             place = b.offset(place, words_of(field), 4);
         }
     });
+    // The reader would take what an earlier launch left in the last words for a record.
+    b.when(b.and(b.not(fits), b.below(used, BUFFER_WORDS - 1)), || {
+        store_lanes(b, b.offset(buffer, b.add(used, 1), 4), Space::Global, 4, false, &[b.word(u64::MAX)]);
+    });
     b.select(fits, b.word(0), u64::MAX)
 }
 

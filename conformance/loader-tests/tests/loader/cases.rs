@@ -17,17 +17,17 @@ macro_rules! cases {
 }
 
 cases! {
-    &[DEFAULT, QUIRKS, DESCRIPTORS, CLSPV] => "atomics_64", "double_precision", "float_atomic_add", "goto_into_loop",
+    EACH_LOWERING => "atomics_64", "double_precision", "float_atomic_add", "goto_into_loop",
         "last_element",
         "local_bytes", "nested_struct_swap", "packed_record", "pointer_table", "reduce_nested_branch",
         "struct_byte_offset";
     // clspv's front end rejects these.
     NATIVE => "global_counter", "linked_list", "ping_pong_generic";
     // The hashes of these are PoCL's.
-    &[DEFAULT, QUIRKS, DESCRIPTORS, CLSPV] => "lane_by_index", "loop_after_loop", "lossy_round_trips",
+    EACH_LOWERING => "lane_by_index", "loop_after_loop", "lossy_round_trips",
         "search_loops", "short_operands", "short_signs";
     // PoCL gets this one wrong. The hash is that of the same sums in numpy.
-    &[DEFAULT, QUIRKS, DESCRIPTORS, CLSPV] => "unaligned_halves";
+    EACH_LOWERING => "unaligned_halves";
     NATIVE => "inline_and_tables", "local_double_buffer", "local_mixed_atomics", "nested_exits",
         "product_overflow", "rounding_modes", "stored_local_pointers", "wide_division", "wide_integers", "wide_vectors";
     // The hashes of these are NVIDIA's or PoCL's.

@@ -144,6 +144,7 @@ fn constants_point_to_constants() -> Outcome {
 }
 
 fn doubles_take_a_sign() -> Outcome {
+    Cl::open()?.require("cl_khr_fp64")?;
     let body = "out[i] = (int)__builtin_copysign(x / 4 + 0.5, (double)(int)in[i + 1]);";
     check("", body, |i, input| f64::from(input[i] / 4).copysign((input[i + 1] as i32).into()) as i32 as u32)
 }
@@ -165,6 +166,7 @@ fn longs_divide_at_any_size() -> Outcome {
 }
 
 fn vectors_convert_and_multiply() -> Outcome {
+    Cl::open()?.require("cl_khr_fp64")?;
     let body = "uint4 v = vload4(i, in), w = v * v.yzwx + v;
         double4 d = mad(convert_double4(w), 0.25, convert_double4(as_int4(v)) * 0.125);
         out[i] = (long)(d.x + d.w);";

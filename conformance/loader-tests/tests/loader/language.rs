@@ -3,9 +3,11 @@
 use crate::harness::prelude::*;
 
 tests! {
-    EACH_BINDING => printf_formats_and_keeps_launches_in_order, printf_past_its_buffer_loses_only_output,
+    EACH_BINDING => printf_formats_and_keeps_launches_in_order,
         advertised_names_are_the_compiler_s_macros, sub_groups_reduce_and_broadcast, half_arithmetic,
         doubles_keep_denormals, atomics_of_opencl_c_3_0, integer_dot_products, long_loops_run_to_their_end;
+    // Validation takes the atomics of a launch that is cut into regions for a hazard.
+    &[DEFAULT, DESCRIPTORS, CLSPV, SMALL_CLSPV] => printf_past_its_buffer_loses_only_output;
     EACH_COMPILER => two_wide_divisions_share_a_divisor;
 }
 
@@ -38,7 +40,7 @@ fn printf_past_its_buffer_loses_only_output() -> Outcome {
         captured(|| cl.queue.launch(kernel.with(&[&counts, &n])?, items).and(cl.queue.finish()))
     };
     let text = launch(1, items)?;
-    assert!(text.lines().all(|line| line == "1 1 1"), "a record was cut");
+    assert_eq!(text.lines().enumerate().find(|line| line.1 != "1 1 1"), None, "a record was cut");
     let counts = cl.queue.read_all::<u32>(&counts)?;
     assert_eq!((counts[0] + counts[1]) as usize, items);
     assert!(text.lines().count() > items / 8, "only {} of {items} lines came", text.lines().count());

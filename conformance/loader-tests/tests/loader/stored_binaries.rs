@@ -4,7 +4,8 @@ use crate::harness::prelude::*;
 
 tests! {
     ONCE => an_executable_from_clspv_runs, a_native_executable_runs, an_object_and_a_library_link;
-    &[SMALL_DEVICE] => a_small_devices_executable_runs, a_small_devices_object_and_library_link;
+    &[Config { name: "released-small-device", settings: &[("VULCL_MASK", "small-device")] }] =>
+ a_small_devices_executable_runs, a_small_devices_object_and_library_link;
 }
 
 macro_rules! stored {

@@ -23,6 +23,7 @@ fn of_longs() -> Outcome {
 }
 
 fn of_doubles() -> Outcome {
+    Cl::open()?.require("cl_khr_fp64")?;
     check("double", 8)
 }
 
