@@ -88,6 +88,8 @@ workloads! {
     "sgemm", "throughput", throughput::sgemm { "tiled SGEMM", "GFLOP/s", RateAtLeast 1.1; }
     "maths", "throughput", throughput::maths { "sin, exp, log, sqrt and pow in a loop", "Gitem/s", RateAtLeast 0.8; }
     "histogram", "throughput", throughput::histogram { "histogram with local atomics", "Gitem/s", RateAtLeast 0.9; }
+    "bytes", "throughput", throughput::bytes { "one byte stored by each item", "Gitem/s", RateAtLeast 0.9; }
+    "longs", "throughput", throughput::longs { "64-bit multiplies and shifts", "Gitem/s", RateAtLeast 0.9; }
     "build", "builds", builds::builds {
         "new source to its first result", "ms", TimeAtMost 0.7;
         "the same build again", "ms", TimeAtMost 1.0;

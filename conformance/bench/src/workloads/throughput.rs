@@ -11,6 +11,8 @@ pub const TRIAD: &str = include_str!("../../kernels/triad.cl");
 pub const SGEMM: &str = include_str!("../../kernels/sgemm.cl");
 pub const MATHS: &str = include_str!("../../kernels/maths.cl");
 pub const HISTOGRAM: &str = include_str!("../../kernels/histogram.cl");
+const BRIGHTEN: &str = include_str!("../../kernels/brighten.cl");
+const SCRAMBLE: &str = include_str!("../../kernels/scramble.cl");
 
 /// 256 MiB of 32-bit words, or 16 MiB.
 fn words(bench: &Bench) -> usize {
@@ -139,4 +141,25 @@ pub fn histogram(bench: &Bench) -> Result<Vec<f64>> {
         counts[bin].wrapping_mul(timing.runs as u32)
     })?;
     Ok(vec![billions_a_second(values.len(), &timing)])
+}
+
+pub fn bytes(bench: &Bench) -> Result<Vec<f64>> {
+    let pixels = random(1, words(bench), |generator| generator.u8(..));
+    let buffers =
+        [bench.context.buffer(CL_MEM_READ_WRITE, pixels.len())?, bench.context.buffer_from(&pixels)?];
+    let kernel = bench.kernel(BRIGHTEN, "brighten")?;
+    let timing = bench
+        .time_launch(kernel.with(&[&buffers[0], &buffers[1]])?, Range::new([pixels.len()]).local([256]))?;
+    expect_each(&bench.queue.read_all::<u8>(&buffers[0])?, |i| pixels[i].saturating_add(40))?;
+    Ok(vec![billions_a_second(pixels.len(), &timing)])
+}
+
+pub fn longs(bench: &Bench) -> Result<Vec<f64>> {
+    let count = bench.size(4 << 20, 1 << 16);
+    let (out, kernel) =
+        (bench.context.buffer(CL_MEM_READ_WRITE, 8 * count)?, bench.kernel(SCRAMBLE, "scramble")?);
+    let timing = bench.time_launch(kernel.with(&[&out])?, Range::new([count]).local([256]))?;
+    let step = |x: u64, round| (x ^ x >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(round);
+    expect_each(&bench.queue.read_all::<u64>(&out)?, |i| (0..64).fold(i as u64, step))?;
+    Ok(vec![billions_a_second(count, &timing)])
 }
