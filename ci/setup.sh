@@ -33,6 +33,15 @@ need_validation_layer() {
     fi
 }
 
+# Sets `swiftshader` to the manifest of a second Vulkan driver, which has no integers but 32-bit ones.
+need_swiftshader() {
+    swiftshader=$data/swiftshader/usr/lib/chromium/vk_swiftshader_icd.json
+    if [[ -f $swiftshader ]]; then return; fi
+    say "unpacking SwiftShader into $data/swiftshader"
+    mkdir -p "$data/swiftshader"
+    unpack_package chromium-common "$data/swiftshader" '*swiftshader*'
+}
+
 # Sets `clangs` to the oldest clang that the native compiler takes, and the newest that conda-forge has.
 need_other_clangs() {
     local newest=$data/clang-23

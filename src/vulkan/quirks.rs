@@ -33,6 +33,7 @@ pub(super) fn of_compiler(properties: &Properties) -> Quirks {
         widens_sub_group_barriers: lavapipe,
         limits_nesting: lavapipe,
         misrounds_doubles: lavapipe,
+        misrounds_unsigned_words: properties.driver.driver_id == vk::DriverId::GOOGLE_SWIFTSHADER,
     };
     quirks.with(|name| settings::get().assumes_quirk(name))
 }

@@ -35,6 +35,8 @@ quirks! {
     limits_nesting,
     /// lavapipe 25.0: `Trunc` and `RoundEven` of a double are wrong.
     misrounds_doubles,
+    /// SwiftShader: an unsigned word with its top bit set is rounded twice on its way to a float.
+    misrounds_unsigned_words,
 }
 
 impl Quirks {

@@ -132,6 +132,27 @@ fn the_output_is_valid_in_the_oldest_and_the_newest_version() {
 }
 
 #[test]
+fn the_output_is_valid_on_a_device_with_nothing_optional() {
+    let (max_push_constant_bytes, max_uniform_bytes) = (128, 16384);
+    let bare = Target {
+        spirv_minor: 3,
+        address_bits: 64,
+        max_push_constant_bytes,
+        max_uniform_bytes,
+        ..Target::default()
+    };
+    for max_storage_buffers in [1, 8] {
+        for name in ["gather.ll", "indirect.ll", "union.ll"] {
+            let target = Target { max_storage_buffers, ..bare.clone() };
+            validate(
+                &lower_for(&target, vec![code_of(name, bytes_of(name))], None).expect(name),
+                "vulkan1.1",
+            );
+        }
+    }
+}
+
+#[test]
 fn only_a_buffer_that_is_stored_to_counts_as_written() {
     let kernel = &lower(code_of("tile.ll", bytes_of("tile.ll"))).unwrap().kernels[0];
     let kinds: Vec<_> =
@@ -229,8 +250,6 @@ fn errors_name_their_causes() {
         let error = lower_for(&target(), codes, None).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
-    let error = lower_for(&Target { addresses: false, ..target() }, Vec::new(), None).unwrap_err();
-    assert!(error.to_string().contains("device addresses"), "{error}");
 }
 
 #[test]

@@ -64,10 +64,10 @@ fn parts_that_do_not_fit_are_refused_despite_a_right_checksum() {
 
 #[test]
 fn an_invalid_shader_is_refused_despite_a_right_checksum() {
-    const KERNEL: u8 = 6;
-    assert!(
-        refusal(&forged(CAPABILITY, CAPABILITY.len(), KERNEL), &targets::full()).contains("invalid SPIR-V")
-    );
+    const MATRIX: u8 = 0;
+    // The second capability is `Int64`, which the shader's types need.
+    let binary = forged(CAPABILITY, 2 * CAPABILITY.len() + 1, MATRIX);
+    assert!(refusal(&binary, &targets::full()).contains("invalid SPIR-V"));
 }
 
 #[test]

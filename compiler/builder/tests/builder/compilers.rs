@@ -117,7 +117,7 @@ fn the_host_may_ignore_children_or_close_its_streams() {
 fn a_cached_build_runs_nothing_until_the_compiler_changes() {
     let host = Host::with(&format!(r#"[ -z "$FORBIDDEN" ] || exit 9; {REAL}"#));
     assert_eq!(host.build(&[]), "built k");
-    assert_eq!(host.build(&["FORBIDDEN=1", "VULCL_SPIRV_VAL=/no/such/tool"]), "built k");
+    assert_eq!(host.build(&["FORBIDDEN=1"]), "built k");
     assert!(host.build(&["FORBIDDEN=1", "VULCL_CACHE_MB=0"]).contains("exit status 9"));
     assert!(Command::new("sed").args(["-i", "1a #"]).arg(host.path("fake")).status().unwrap().success());
     assert!(host.build(&["FORBIDDEN=1"]).contains("exit status 9"));

@@ -2,6 +2,7 @@
 
 mod bind_buffers;
 mod bind_images;
+mod convert_by_halves;
 mod dead_code;
 mod emulate_short_storage;
 mod enclose_locks;
@@ -79,6 +80,7 @@ const PASSES: &[(&str, Need, Pass)] = &[
     ("lower-divisions", |target| !target.int64 || target.quirks.merges_wide_divisions, lower_divisions::run),
     ("widen-integers", widen_integers::is_needed, widen_integers::run),
     ("split-longs", |target| !target.int64, split_longs::run),
+    ("convert-by-halves", |target| target.quirks.misrounds_unsigned_words, convert_by_halves::run),
     ("fence-sub-groups", |target| target.quirks.widens_sub_group_barriers, fence_sub_groups::run),
     ("simplify", ALWAYS, |_, job| simplify::run(&mut job.function)),
     ("hide-zeros", |target| target.quirks.confuses_signed_zeros, hide_zeros::run),
