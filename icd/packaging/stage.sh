@@ -25,7 +25,7 @@ stage() {
     install -d "$own/stand-in"
     ln -s ../libvulcl.so "$own/stand-in/libOpenCL.so.1"
     ln -s ../libvulcl.so "$own/stand-in/libOpenCL.so"
-    install -D -m 644 -t "$manual" "$root"/{README.md,LICENSE-*}
+    install -D -m 644 -t "$manual" "$root"/{README.md,CHANGELOG.md,LICENSE-*}
     install -D -m 644 -t "$manual/docs" "$root"/docs/*.*
     crate_licences >"$manual/THIRD-PARTY-LICENSES"
     chmod 644 "$manual/THIRD-PARTY-LICENSES"
