@@ -54,6 +54,8 @@ impl Type {
     /// Whether the device loads and stores it in buffers.
     pub fn is_storable(self, target: &Target) -> bool {
         match self.bytes() {
+            // Two words become a pointer by `OpBitcast`, which may not name a type that is only for storage.
+            1 | 2 if target.addresses && !target.int64 && !self.is_native(target) => false,
             1 => target.storage8.storage_buffer,
             2 => target.storage16.storage_buffer,
             _ => true,
