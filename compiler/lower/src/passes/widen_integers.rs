@@ -92,6 +92,8 @@ impl Widener<'_> {
             Op::Core(IAdd | ISub | IMul | ShiftLeftLogical | ConvertFToS | ConvertFToU) => {
                 cut(b.emit(op, ty, args))
             }
+            // Any value may come of a division by zero, but it must not spill into a neighbour.
+            Op::Core(UDiv | UMod) => cut(b.emit(op, ty, args)),
             Op::Core(ShiftRightArithmetic) => cut(b.sar(signed()[0], args[1])),
             Op::Core(SDiv | ConvertSToF | SLessThan | SLessThanEqual | SGreaterThan | SGreaterThanEqual)
             | Op::Glsl(Glsl::SMin | Glsl::SMax | Glsl::SAbs) => cut(b.emit(op, ty, &signed())),

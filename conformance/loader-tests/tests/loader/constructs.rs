@@ -3,7 +3,7 @@
 use crate::harness::prelude::*;
 
 tests! {
-    EACH_LOWERING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts,
+    EACH_LOWERING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts, a_division_by_zero_spoils_one_lane,
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
         large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards,
         the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, two_gotos_enter_one_loop, chains_of_products_keep_their_value, structs_of_arrays_are_passed_by_value,
@@ -349,4 +349,16 @@ fn a_struct_of_a_byte_and_an_array_passes_through_calls() -> Outcome {
         first.words[0] = 1; first.words[1] = 2; first.words[2] = x; first.words[3] = 4;
         out[i] = total(stepped(first)) + first.words[2];";
     check(declarations, body, |i, input| input[i].wrapping_mul(2).wrapping_add(i as u32 + 15))
+}
+
+fn a_division_by_zero_spoils_one_lane() -> Outcome {
+    let cl = Cl::open()?;
+    let kernel = cl.kernel(
+        "kernel void k(global ushort2 *out, global const ushort2 *in) { out[0] = in[0] / in[1]; out[1] = in[0] % in[1]; }",
+    )?;
+    let out = cl.zeros(2)?;
+    cl.queue.launch(kernel.with(&[&out, &cl.buffer(&[5u16, 17, 0, 5])?])?, 1)?;
+    let results = cl.queue.read_all::<u16>(&out)?;
+    assert_eq!([results[1], results[3]], [3, 2]);
+    Ok(())
 }
