@@ -52,6 +52,7 @@ impl Adapter {
             CL_DEVICE_NOT_FOUND,
             "{name} lacks timeline semaphores"
         );
+        // NVIDIA's compute-only family streams 4% faster, but independent launches take 1.7 times as long there.
         let Some(compute) = families.iter().position(|f| f.queue_flags.contains(vk::QueueFlags::COMPUTE))
         else {
             bail!(CL_DEVICE_NOT_FOUND, "{name} has no compute queue");

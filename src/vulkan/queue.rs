@@ -12,6 +12,7 @@ use super::{Checked, Device, Recorder, failure};
 use crate::error::Result;
 
 /// A blocking wait wakes some 30 µs late on a GPU, which matters little to work that is longer than this.
+/// On NVIDIA no fence, `VkEvent` or word of mapped memory tells of completion sooner than polling the semaphore.
 const GPU_POLL: Duration = Duration::from_millis(3);
 /// How often a query of the semaphore may run out of memory in a row before the device counts as lost.
 const QUERY_TRIES: u32 = 100;
