@@ -113,6 +113,27 @@ pub fn front_end(
     Ok(command)
 }
 
+/// What the header of an older clang defines whatever `-cl-ext` says.
+fn presumed_macros(standard: Standard) -> Vec<String> {
+    let with =
+        |start: &str, ends: &str| Vec::from_iter(ends.split_whitespace().map(|end| format!("{start}{end}")));
+    let mut names = with("cl_", "khr_extended_bit_ops khr_integer_dot_product ext_float_atomics");
+    names.extend(with(
+        "cl_khr_subgroup_",
+        "extended_types non_uniform_vote ballot non_uniform_arithmetic shuffle shuffle_relative clustered_reduce rotate",
+    ));
+    names.extend(with("__opencl_c_integer_dot_product_input_", "4x8bit 4x8bit_packed"));
+    for width in with("__opencl_c_ext_fp", "16 32 64") {
+        names.extend(with(&format!("{width}_global_atomic_"), "load_store add min_max"));
+        names.extend(with(&format!("{width}_local_atomic_"), "load_store add min_max"));
+    }
+    if standard == Standard::Cl30 {
+        names.extend(with("__opencl_c_", "work_group_collective_functions read_write_images"));
+        names.extend(with("__opencl_c_atomic_", "order_seq_cst scope_device scope_all_devices"));
+    }
+    names
+}
+
 /// The macros that clang leaves to the driver, and then the user's.
 pub fn preamble(options: &Options, target: &Target) -> Vec<u8> {
     let language = &target.language;
@@ -124,6 +145,7 @@ pub fn preamble(options: &Options, target: &Target) -> Vec<u8> {
     // Clang's own cannot initialise a variable at program scope.
     lines.push("#undef NAN\n#define NAN __builtin_nanf(\"0x3fffff\")".into());
     lines.push(format!("#undef {SUB_GROUPS}"));
+    lines.extend(presumed_macros(options.standard).iter().map(|name| format!("#undef {name}")));
     lines.extend(
         language.extensions.iter().chain(features).map(|name| format!("#undef {name}\n#define {name} 1")),
     );

@@ -29,7 +29,11 @@ impl<'t> Cursor<'t> {
     }
 
     pub fn take(&mut self) -> Token<'t> {
-        let text = self.rest.trim_ascii_start();
+        let mut text = self.rest.trim_ascii_start();
+        // LLVM 23 explains some operands in comments.
+        while let Some(comment) = text.strip_prefix("/*") {
+            text = comment.split_once("*/").map_or("", |(_, rest)| rest.trim_ascii_start());
+        }
         let (token, rest) = match text.as_bytes().first() {
             None | Some(b';' | 128..) => (Token::End, ""),
             Some(&sigil @ (b'%' | b'@' | b'!' | b'#' | b'$')) => {
