@@ -38,7 +38,9 @@ pub fn abilities(target: &Target) -> Abilities {
         Compiler::Native => {
             let clang_bridge::Abilities { extensions, features, mut il_minor_versions } =
                 clang_bridge::abilities(target);
-            il_minor_versions.retain(|_| find_compiler().is_ok());
+            if find_compiler().is_err() {
+                il_minor_versions.clear();
+            }
             Abilities { extensions, features, il_minor_versions }
         }
     }

@@ -69,6 +69,10 @@ fn origins_of_accesses(function: &Function, everything: &[Storage]) -> FxHashMap
     let mut of_access = FxHashMap::default();
     for (access, inst) in function.instructions().filter(|(_, inst)| inst.op.space().is_some()) {
         let root = function.root(inst.args[0]);
+        if let Some(origins) = of_root.get(&root) {
+            of_access.insert(access, origins.clone());
+            continue;
+        }
         let (mut waiting, mut seen, mut origins) = (vec![root], FxHashSet::default(), Origins::default());
         while let Some(pointer) = waiting.pop() {
             if let Some(earlier) = of_root.get(&pointer) {

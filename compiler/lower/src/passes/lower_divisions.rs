@@ -16,12 +16,11 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
         if b.known(y).is_some() && shared.target.int64 {
             return Ok(None);
         }
-        let narrow = |value| b.unsigned(value, Type::I32);
         let negated_if = |sign, value| b.select(b.is_negative(sign), b.negate(value), value);
-        let result = b.branch(b.eq(narrow(b.shr(b.or(x, y), 32)), 0), |fits| {
+        let result = b.branch(b.eq(b.low(b.shr(b.or(x, y), 32)), 0), |fits| {
             vec![match (fits, op) {
-                (true, Spv::UMod) => b.unsigned(b.binary(op, narrow(x), narrow(y)), Type::I64),
-                (true, _) => b.unsigned(b.binary(Spv::UDiv, narrow(x), narrow(y)), Type::I64),
+                (true, Spv::UMod) => b.unsigned(b.binary(op, b.low(x), b.low(y)), Type::I64),
+                (true, _) => b.unsigned(b.binary(Spv::UDiv, b.low(x), b.low(y)), Type::I64),
                 (false, Spv::UMod) => divide(b, x, y).1,
                 (false, Spv::UDiv) => divide(b, x, y).0,
                 (false, _) => negated_if(b.xor(x, y), divide(b, negated_if(x, x), negated_if(y, y)).0),

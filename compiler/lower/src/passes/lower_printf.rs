@@ -49,15 +49,15 @@ struct Strings<'a> {
 
 pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     let function = &mut job.function;
+    if !function.instructions().any(|(_, inst)| inst.op == Op::Printf) {
+        return Ok(());
+    }
     let flow = Flow::new(function);
     let mut formats = FxHashMap::default();
     for (call, inst) in function.instructions().filter(|(_, inst)| inst.op == Op::Printf) {
         let possible = possible_formats(&shared.module, function, &flow, inst.args[0]);
         ensure!(!possible.is_empty(), Unsupported, "a printf format that is not a string literal");
         formats.insert(call, possible);
-    }
-    if formats.is_empty() {
-        return Ok(());
     }
     let known = shared.printf_strings.iter().map(|it| ((it.text.clone(), it.argument_bytes.clone()), it.id));
     let ids = known.collect();

@@ -4,6 +4,7 @@
 
 use kernel_interface::Target;
 
+use super::widen_integers::widens;
 use super::{Job, Shared};
 use crate::Result;
 use crate::builtins::{load_lanes, store_lanes};
@@ -14,8 +15,7 @@ pub fn is_needed(target: &Target) -> bool {
 }
 
 fn is_awkward(ty: Type, target: &Target) -> bool {
-    let is_miscompiled = ty.is_short_int() && target.quirks.miscompiles_short_integers;
-    !ty.is_native(target) || !ty.is_storable(target) || is_miscompiled
+    !ty.is_native(target) || !ty.is_storable(target) || widens(ty, target)
 }
 
 pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {

@@ -13,7 +13,11 @@ use crate::ir::{Access, Builder, Function, Glsl, Inst, Op, Parts, Spv, Type, Val
 const MARK: u64 = 1 << 16;
 
 pub fn is_needed(target: &Target) -> bool {
-    !target.int8 || !target.int16 || target.quirks.miscompiles_short_integers
+    widens(Type::I8, target) || widens(Type::I16, target)
+}
+
+pub fn widens(ty: Type, target: &Target) -> bool {
+    ty.is_short_int() && (!ty.is_native(target) || target.quirks.miscompiles_short_integers)
 }
 
 pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
@@ -36,7 +40,7 @@ struct Widener<'a>(&'a Target);
 
 impl Widener<'_> {
     fn widens(self, ty: Type) -> bool {
-        ty.is_short_int() && (!ty.is_native(self.0) || self.0.quirks.miscompiles_short_integers)
+        widens(ty, self.0)
     }
 
     fn widened(self, ty: Type) -> Type {
