@@ -14,7 +14,6 @@ tests! {
 const SEVEN: &str = "kernel void k(global uint *out) { *out = 7; }";
 const REMEDY: &str = "VULCL_TEST_REMEDY";
 const OBJECT: &str = "VULCL_TEST_OBJECT";
-const BY_CLSPV: (&str, &str) = ("VULCL_COMPILER", "clspv");
 
 /// A repeat with an empty cache.
 fn cold() -> Command {

@@ -9,8 +9,14 @@ tests! {
 }
 
 const COUNT: usize = 14;
-/// Too large to share a `VkBuffer`.
+/// Words of a buffer that shares its `VkBuffer` with a few others.
 const LARGE: usize = 3 << 20;
+/// Words of one that shares none. With nine such, some are copied for the launch.
+const LONE: usize = (8 << 20) + 64;
+
+fn nine_are_lone(n: usize) -> usize {
+    if n < COUNT - 9 { 100 } else { LONE }
+}
 
 fn kernel_of_many(cl: &Cl, body: &str) -> Result<Kernel> {
     let parameters = table(COUNT, |i| format!("global uint *b{i}")).join(", ");
@@ -29,7 +35,8 @@ fn running_sums(cl: &Cl) -> Result<Kernel> {
 fn buffers_of_any_size_are_read_and_written() -> Outcome {
     let cl = Cl::open()?;
     let kernel = running_sums(&cl)?;
-    let sizes: [fn(usize) -> usize; 3] = [|_| 100, |n| LARGE + n, |n| if n % 3 == 0 { 100 } else { LARGE }];
+    let sizes: [fn(usize) -> usize; 4] =
+        [|_| 100, |n| LARGE + n, |n| if n % 3 == 0 { 100 } else { LARGE }, nine_are_lone];
     for size in sizes {
         let mut data = table(COUNT, |n| noise::<u32>(n as u64, size(n)));
         let buffers = table(COUNT, |n| cl.buffer(&data[n]).unwrap());
@@ -52,8 +59,7 @@ fn arguments_that_overlap_see_each_other() -> Outcome {
     let kernel = kernel_of_many(&cl, &body)?;
     // The smallest, so that it is the first to be copied.
     let parent = cl.zeros(LARGE)?;
-    let (part, others) =
-        (parent.sub_buffer(0, unit, unit)?, table(COUNT - 4, |_| cl.zeros(LARGE + 64).unwrap()));
+    let (part, others) = (parent.sub_buffer(0, unit, unit)?, table(COUNT - 4, |_| cl.zeros(LONE).unwrap()));
     set_all(&kernel, [&parent, &part, &parent, &parent].into_iter().chain(&others))?;
     kernel.set_arg(3, &Null)?;
     cl.queue.launch(&kernel, 1)?;
@@ -73,8 +79,8 @@ fn a_stored_pointer_reaches_any_argument() -> Outcome {
          }}"
     );
     let kernel = kernel_of_many(&cl, &body)?;
-    for words in [2 * COUNT, LARGE] {
-        let buffers = table(COUNT, |_| cl.buffer(&vec![1u32; words]).unwrap());
+    for size in [|_| 2 * COUNT, |_| LARGE, nine_are_lone] {
+        let buffers = table(COUNT, |n| cl.buffer(&vec![1u32; size(n)]).unwrap());
         set_all(&kernel, &buffers)?;
         cl.queue.launch(&kernel, 1)?;
         for (n, buffer) in (0..).zip(&buffers[1..]) {
@@ -87,7 +93,7 @@ fn a_stored_pointer_reaches_any_argument() -> Outcome {
 fn each_launch_has_its_own_buffers() -> Outcome {
     let cl = Cl::open()?;
     let kernel = running_sums(&cl)?;
-    let buffers = table(COUNT, |n| cl.buffer(&vec![n as u32; if n % 4 == 0 { 8 } else { LARGE }]).unwrap());
+    let buffers = table(COUNT, |n| cl.buffer(&vec![n as u32; if n % 4 == 0 { 8 } else { LONE }]).unwrap());
     let mut expected = table(COUNT, |n| n as u32);
     for turn in 0..COUNT {
         let order = table(COUNT, |n| (3 * n + turn) % COUNT);

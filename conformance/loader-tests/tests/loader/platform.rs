@@ -153,7 +153,9 @@ fn limits_meet_the_specification() -> Outcome {
     let device = Device::first()?;
     let full = device.info_string(CL_DEVICE_PROFILE)? == "FULL_PROFILE";
     let least = |of_full: u64, of_embedded: u64| if full { of_full } else { of_embedded };
-    assert!(device.info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE)? >= 16 << 10, "not even what Vulkan promises");
+    // A small device has the full profile with the 16 KiB that Vulkan promises.
+    let is_small = std::env::var("VULCL_MASK").is_ok_and(|mask| mask.contains("small-device"));
+    assert!(device.info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE)? >= if is_small { 16 << 10 } else { 32 << 10 });
     assert!(device.info::<u64>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)? >= least(64 << 10, 1 << 10));
     assert!(device.info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE)? as u64 >= least(1024, 256));
     assert!(device.info::<u32>(CL_DEVICE_MEM_BASE_ADDR_ALIGN)? as u64 >= least(1024, 512));

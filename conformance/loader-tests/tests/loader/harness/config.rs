@@ -21,7 +21,7 @@ pub const WORDS_ONLY: Config =
     Config { name: "words-only", settings: &[("VULCL_MASK", "short-arithmetic,int64")] };
 /// Every driver's workarounds.
 pub const QUIRKS: Config = Config { name: "quirks", settings: &[("VULCL_MASK", "quirks")] };
-const BY_CLSPV: (&str, &str) = ("VULCL_COMPILER", "clspv");
+pub const BY_CLSPV: (&str, &str) = ("VULCL_COMPILER", "clspv");
 pub const CLSPV: Config = Config { name: "clspv", settings: &[BY_CLSPV] };
 /// Descriptors and 32-bit pointers.
 pub const SMALL_CLSPV: Config =
