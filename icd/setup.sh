@@ -14,6 +14,11 @@ runtime_packages=(libvulkan1 mesa-vulkan-drivers ocl-icd-libopencl1 spirv-tools 
 # Older lavapipe ends long loops early, and says nothing.
 oldest_lavapipe=25
 
+# shellcheck source=icd/debian.sh
+. "$root/icd/debian.sh"
+# shellcheck source=icd/arm64.sh
+. "$root/icd/arm64.sh"
+
 say() { printf 'vulcl: %s\n' "$*" >&2; }
 
 die() {
@@ -98,21 +103,13 @@ need_clang() {
     say "this distribution has no clang 16 or later; name one in VULCL_CLANG, or set VULCL_COMPILER=clspv"
 }
 
-# Unpacks only the backport's lavapipe, through a private apt state: the system's Mesa and sources stay as they are.
+# Unpacks only the backport's lavapipe: the system's Mesa stays as it is.
 unpack_backported_lavapipe() {
-    local work=$1 codename mirror
-    # shellcheck disable=SC1091
-    codename=$(. /etc/os-release && echo "${VERSION_CODENAME:-}")
-    refresh_package_lists
-    # shellcheck disable=SC2016
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' "Codename: $codename" | sed -n 1p)
-    [[ -n $mirror ]] || return 1
-    say "unpacking lavapipe from $codename-backports into $data/lavapipe"
-    mkdir -p "$work/lists/partial"
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $codename-backports main" >"$work/sources.list"
-    local apt=(apt-get -qq -o "Dir::Etc::sourcelist=$work/sources.list" -o Dir::Etc::sourceparts=-
-        -o "Dir::State::lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
-    "${apt[@]}" update && (cd "$work" && "${apt[@]}" download "mesa-vulkan-drivers/$codename-backports") &&
+    local work=$1 backports apt
+    backports=$(debian_codename)-backports
+    say "unpacking lavapipe from $backports into $data/lavapipe"
+    private_apt "$work" "$(dpkg --print-architecture)" "$backports" &&
+        (cd "$work" && "${apt[@]}" download "mesa-vulkan-drivers/$backports") &&
         dpkg-deb --extract "$work"/mesa-vulkan-drivers_*.deb "$work/mesa" &&
         mv "$work"/mesa/usr/lib/*/libvulkan_lvp.so "$work/lavapipe/" &&
         sed 's|\("library_path": *"\)[^"]*|\1./libvulkan_lvp.so|' "$work"/mesa/usr/share/vulkan/icd.d/lvp_icd*.json \
