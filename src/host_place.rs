@@ -1,5 +1,7 @@
 //! Host memory that a command reads or writes after the call that named it.
 
+use std::alloc::Layout;
+
 use crate::geometry::{Extent, Pitched, runs};
 
 /// The corner of a box in the host's memory. It remembers the bytes that it was made for, and reaches no others.
@@ -81,5 +83,34 @@ mod tests {
         // SAFETY: the array outlives the place.
         let first_half = unsafe { HostPlace::of_bytes(bytes.as_mut_ptr() as u64, 8) };
         first_half.copy_to(first_half.at([4, 0, 0]), [5, 1, 1]);
+    }
+}
+
+/// Memory that is aligned for any type, and not yet written.
+pub struct HostMemory {
+    start: usize,
+    layout: Layout,
+}
+
+impl HostMemory {
+    pub fn new(bytes: u64) -> Option<Self> {
+        let layout = Layout::from_size_align(usize::try_from(bytes.max(1)).ok()?, 256).ok()?;
+        // SAFETY: the size is not zero.
+        let start = unsafe { std::alloc::alloc(layout) } as usize;
+        (start != 0).then(|| Self { start, layout })
+    }
+
+    /// # Safety
+    /// The place must not be used once the memory is dropped.
+    pub unsafe fn place(&self) -> HostPlace {
+        // SAFETY: the bytes are this object's, for as long as the caller promises.
+        unsafe { HostPlace::of_bytes(self.start as u64, self.layout.size() as u64) }
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { std::alloc::dealloc(self.start as *mut u8, self.layout) }
     }
 }

@@ -58,6 +58,7 @@ fn source(source: Source) -> (Option<u32>, String) {
         Source::SamplerFlags { argument } => (Some(argument), "flags"),
         Source::DataAddress { .. } => (None, "address of program data"),
         Source::PrintfAddress => (None, "address of the printf buffer"),
+        Source::AddressBias => (None, "bias of shared addresses"),
         Source::StorageBytes(storage) => (owner(storage), "size"),
         Source::WindowIndex(storage) => (owner(storage), "window"),
         Source::WindowOffset(storage) => (owner(storage), "offset in its window"),

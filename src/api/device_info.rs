@@ -53,9 +53,8 @@ fn identity(device: &Device, name: u32) -> Option<Info> {
 fn execution(device: &Device, name: u32) -> Option<Info> {
     let can = &device.capabilities;
     Some(match name {
-        CL_DEVICE_MAX_COMPUTE_UNITS => can.compute_units.into(),
-        // Vulkan does not tell.
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => 0u32.into(),
+        CL_DEVICE_MAX_COMPUTE_UNITS => can.hardware.compute_units.into(),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => can.hardware.megahertz.into(),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => 3u32.into(),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::sizes(&can.max_local_size.map(u64::from)),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::size(can.max_group_size),
@@ -93,8 +92,8 @@ fn memory(device: &Device, name: u32) -> Option<Info> {
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => can.max_buffer_bytes.into(),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => (8 * can.buffer_alignment as u32).into(),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => 128u32.into(),
-        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_NONE.into(),
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => 0u64.into(),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_READ_WRITE_CACHE.into(),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => can.hardware.cache_bytes.into(),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => {
             (device.adapter.limits().non_coherent_atom_size as u32).max(64).into()
         }

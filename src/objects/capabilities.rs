@@ -1,7 +1,8 @@
 //! The one table of what a device advertises, derived from Vulkan's answers and the compiler's abilities.
 
-use kernel_interface::{Language, Target};
+use kernel_interface::{ImageAccess, Language, Target};
 
+use super::hardware::Hardware;
 use crate::vulkan::Adapter;
 
 pub const fn version(major: u32, minor: u32, patch: u32) -> u32 {
@@ -19,7 +20,9 @@ pub struct Capabilities {
     pub max_descriptor_bytes: u64,
     pub buffer_alignment: u64,
     pub local_bytes: u64,
-    pub compute_units: u32,
+    pub hardware: Hardware,
+    /// Kernels can follow the pointers that the host writes.
+    pub shares_pointers: bool,
     pub max_group_size: u32,
     pub max_local_size: [u32; 3],
     pub max_group_count: [u32; 3],
@@ -71,7 +74,10 @@ impl Capabilities {
         let limits = adapter.limits();
         let mut target = program_builder::usable_part(adapter.target());
         let abilities = program_builder::abilities(&target);
-        let images = (adapter.has_images() && abilities.features.contains(&"__opencl_c_images"))
+        let writes_images =
+            abilities.names_image_formats || !adapter.needs_declared_format(ImageAccess::WriteOnly);
+        let is_masked = settings::get().mask.contains(&settings::Feature::Images);
+        let images = (writes_images && !is_masked && abilities.features.contains(&"__opencl_c_images"))
             .then(|| ImageLimits::of(adapter));
         let local_bytes = limits.max_compute_shared_memory_size.into();
         // The profile says whether `long` exists, which is what programs ask it for. Limits have their own queries.
@@ -100,12 +106,8 @@ impl Capabilities {
             embedded_profile,
         };
 
-        // The host needs its share of memory that is also the device's.
-        let heap = if adapter.kind == crate::vulkan::PhysicalDeviceType::DISCRETE_GPU {
-            adapter.heap_bytes()
-        } else {
-            adapter.heap_bytes() / 2
-        };
+        // A GPU's driver leaves the host its share of unified memory. A CPU's counts all of it.
+        let heap = adapter.heap_bytes() / if adapter.is_cpu() { 2 } else { 1 };
         let max_descriptor_bytes = u64::from(limits.max_storage_buffer_range) & !3;
         let reachable = if target.addresses { u64::MAX } else { max_descriptor_bytes };
         let max_buffer_bytes = adapter.max_buffer_bytes().min(reachable).min(heap);
@@ -123,11 +125,13 @@ impl Capabilities {
                 .max(limits.min_texel_buffer_offset_alignment)
                 .max(128),
             local_bytes,
-            compute_units: adapter.compute_units().unwrap_or(1),
+            hardware: Hardware::of(adapter),
+            shares_pointers: target.addresses
+                && (abilities.translates_addresses || !adapter.has_high_addresses()),
             max_group_size,
             max_local_size: limits.max_compute_work_group_size.map(|size| size.min(max_group_size)),
             max_group_count: limits.max_compute_work_group_count,
-            simd_width: adapter.properties.sub_groups.subgroup_size.max(1),
+            simd_width: adapter.sub_group_size().max(1),
             target,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kernel_interface::ImageShape;
+use kernel_interface::{ImageAccess, ImageShape};
 use once_cell::sync::OnceCell;
 use opencl_sys::*;
 
@@ -26,8 +26,8 @@ pub struct Image {
     pub spec: ImageSpec,
     /// The pitches of the application's memory or of the buffer, if the image has either; else packed ones.
     pub layout: Pitched,
-    /// One for each device of the context.
-    views: Vec<OnceCell<View>>,
+    /// For each device of the context, the view in the image's format, and one in another.
+    views: Vec<[OnceCell<View>; 2]>,
 }
 
 /// How one launch reaches an image.
@@ -47,7 +47,7 @@ impl Image {
         devices: usize,
     ) -> Self {
         let spec = ImageSpec { shape, format: format.storage, texel_bytes: format.texel_bytes, size };
-        Self { format, spec, layout, views: (0..devices).map(|_| OnceCell::new()).collect() }
+        Self { format, spec, layout, views: (0..devices).map(|_| Default::default()).collect() }
     }
 
     pub fn shape_of(object_type: u32) -> Option<ImageShape> {
@@ -74,18 +74,21 @@ impl Image {
         memory: &Object<Memory>,
         command: &mut Command,
         device: usize,
-        writes: bool,
+        access: ImageAccess,
     ) -> Result<BoundImage> {
+        let writes = access != ImageAccess::ReadOnly;
+        let format = self.format.view_for(memory.context.devices[device].adapter, access);
+        let slot = &self.views[device][usize::from(format.format != self.format.view.format)];
         let whole = Part::whole(memory);
         let (place, extent) = (whole.place(command, device, writes)?, whole.extent);
-        let view = self.views[device].get_or_try_init(|| match (&place, self.spec.shape) {
-            (Place::Image(image, _), _) => View::of_image(image, self.format.view),
+        let view = slot.get_or_try_init(|| match (&place, self.spec.shape) {
+            (Place::Image(image, _), _) => View::of_image(image, format),
             (Place::Buffer(buffer, layout), ImageShape::LineBuffer) => {
-                View::of_texels(buffer, layout.offset, extent[0], self.format.view.format)
+                View::of_texels(buffer, layout.offset, extent[0], format.format)
             }
             (Place::Buffer(..), _) => View::of_image(
                 &vulkan::Image::new(&memory.context.engines[device].device, self.spec)?,
-                self.format.view,
+                format,
             ),
         })?;
         let descriptor = view.descriptor();

@@ -2,6 +2,7 @@
 
 use kernel_interface::{ImageAccess, ImageShape};
 use opencl_sys::*;
+use program_builder::BoundFormat;
 
 use crate::vulkan::{Adapter, ComponentSwizzle as From, Format as F, FormatFeatureFlags as Can, ViewFormat};
 
@@ -115,6 +116,18 @@ impl ImageFormat {
             && self.view.swizzle == other.view.swizzle
     }
 
+    pub(super) fn at(&self, binding: u32) -> BoundFormat {
+        let channels = self.components.len() as u32;
+        BoundFormat { binding, channels, data_type: self.data_type, is_bgra: self.order == CL_BGRA }
+    }
+
+    /// How a kernel that uses the image so must see it.
+    pub(super) fn view_for(&self, adapter: &Adapter, access: ImageAccess) -> ViewFormat {
+        let is_exchanged = self.order == CL_BGRA && adapter.needs_declared_format(access);
+        let as_rgba = Self::find(CL_RGBA, self.data_type).filter(|_| is_exchanged);
+        as_rgba.map_or(self.view, |format| format.view)
+    }
+
     pub fn works_on(&self, adapter: &Adapter, shape: ImageShape, access: ImageAccess) -> bool {
         let (reads, writes) = (access != ImageAccess::WriteOnly, access != ImageAccess::ReadOnly);
         let is_texel_buffer = shape == ImageShape::LineBuffer;
@@ -125,7 +138,7 @@ impl ImageFormat {
             return false;
         }
         let only_if = |needed: bool, features| if needed { features } else { Can::empty() };
-        let offered = adapter.format_properties(self.view.format);
+        let offered = adapter.format_properties(self.view_for(adapter, access).format);
         if is_texel_buffer {
             return offered.buffer_features.contains(
                 only_if(reads, Can::UNIFORM_TEXEL_BUFFER) | only_if(writes, Can::STORAGE_TEXEL_BUFFER),
@@ -136,7 +149,8 @@ impl ImageFormat {
             Can::SAMPLED_IMAGE_FILTER_LINEAR,
         );
         let always = Can::SAMPLED_IMAGE | Can::TRANSFER_SRC | Can::TRANSFER_DST;
-        offered.optimal_tiling_features.contains(always | filtered | only_if(writes, Can::STORAGE_IMAGE))
+        adapter.format_properties(self.view.format).optimal_tiling_features.contains(always | filtered)
+            && offered.optimal_tiling_features.contains(only_if(writes, Can::STORAGE_IMAGE))
     }
 
     /// `colour` holds the bits of four floats, ints or uints, as the channel type asks.

@@ -1,9 +1,12 @@
 //! An executable on one device. Its Vulkan objects are made when a launch first needs them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use kernel_interface::Executable;
+use kernel_interface::{Executable, ImageAccess};
 use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+use program_builder::BoundFormat;
 
 use super::{Context, Shared};
 use crate::error::Result;
@@ -17,6 +20,8 @@ pub struct Loaded {
     pub executable: Arc<Executable>,
     shaders: Vec<OnceCell<Arc<Shader>>>,
     kernels: Vec<OnceCell<Arc<ComputeKernel>>>,
+    /// The kernels that had to declare the formats of their images.
+    with_formats: Mutex<HashMap<(usize, Vec<BoundFormat>), Arc<ComputeKernel>>>,
     data: OnceCell<Vec<Arc<Buffer>>>,
 }
 
@@ -27,21 +32,33 @@ impl Loaded {
             device,
             shaders: executable.shaders.iter().map(|_| OnceCell::new()).collect(),
             kernels: executable.kernels.iter().map(|_| OnceCell::new()).collect(),
+            with_formats: Mutex::default(),
             data: OnceCell::new(),
             executable,
         })
     }
 
-    pub(super) fn kernel(&self, index: usize) -> Result<&Arc<ComputeKernel>> {
-        self.kernels[index].get_or_try_init(|| {
-            let interface = &self.executable.kernels[index];
-            let (shader, device) = (interface.shader as usize, &self.context.engines[self.device].device);
-            ComputeKernel::new(
-                self.shaders[shader]
-                    .get_or_try_init(|| Shader::new(device, &self.executable.shaders[shader]))?,
-                interface,
-            )
-        })
+    pub(super) fn kernel(&self, index: usize, formats: &[BoundFormat]) -> Result<Arc<ComputeKernel>> {
+        let interface = &self.executable.kernels[index];
+        let (shader, device) = (interface.shader as usize, &self.context.engines[self.device].device);
+        let words = &self.executable.shaders[shader];
+        if formats.is_empty() {
+            let make = || {
+                ComputeKernel::new(
+                    self.shaders[shader].get_or_try_init(|| Shader::new(device, words))?,
+                    interface,
+                )
+            };
+            return self.kernels[index].get_or_try_init(make).cloned();
+        }
+        let key = (index, formats.to_vec());
+        if let Some(known) = self.with_formats.lock().get(&key) {
+            return Ok(known.clone());
+        }
+        let can_write_unnamed = !device.adapter.needs_declared_format(ImageAccess::WriteOnly);
+        let words = program_builder::name_image_formats(words, formats, can_write_unnamed);
+        let made = ComputeKernel::new(&Shader::new(device, &words)?, interface)?;
+        Ok(self.with_formats.lock().entry(key).or_insert(made).clone())
     }
 
     /// The buffers of the program-scope constants and variables.

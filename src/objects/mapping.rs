@@ -12,7 +12,7 @@ use super::open_maps::{OpenMap, OpenMaps};
 use super::{Context, Corner, Memory, Object, Part, Queue, transfer};
 use crate::error::Result;
 use crate::geometry::{Extent, Pitched};
-use crate::host_place::HostPlace;
+use crate::host_place::{HostMemory, HostPlace};
 use crate::schedule::{Command, Place, Resource};
 use crate::vulkan::{Buffer, Residence};
 
@@ -30,9 +30,14 @@ impl Pins {
     }
 }
 
-struct Pin {
-    pins: Arc<Pins>,
-    buffer: Arc<Buffer>,
+/// Host memory that maps point into.
+enum Pin {
+    Vulkan {
+        pins: Arc<Pins>,
+        buffer: Arc<Buffer>,
+    },
+    /// Where the memory that the device shares is slow to read.
+    Heap(HostMemory),
 }
 
 impl Pin {
@@ -41,22 +46,36 @@ impl Pin {
         if let (Some(address), [_]) = (buffer.mapped(), &context.devices[..]) {
             context.pins.0.write().insert(address as u64, buffer.clone());
         }
-        Arc::new(Self { pins: context.pins.clone(), buffer })
+        Arc::new(Self::Vulkan { pins: context.pins.clone(), buffer })
     }
 
     fn allocate(context: &Context, size: u64) -> Result<Arc<Self>> {
-        let buffer = Buffer::new(&context.engines[0].device, Residence::Host, size);
+        let device = &context.engines[0].device;
+        if device.adapter.has_incoherent_cache() {
+            let memory = HostMemory::new(size)
+                .ok_or_else(|| error!(CL_MAP_FAILURE, "the host has no {size} bytes to spare"))?;
+            return Ok(Arc::new(Self::Heap(memory)));
+        }
+        let buffer = Buffer::new(device, Residence::Host, size);
         Ok(Self::new(context, buffer.map_err(|error| error!(CL_MAP_FAILURE, "{}", error.cause()))?))
     }
 
     fn at(&self, layout: Pitched) -> HostPlace {
-        Place::Buffer(self.buffer.clone(), layout).mapped().expect("pinned memory is mapped")
+        match self {
+            Self::Vulkan { buffer, .. } => {
+                Place::Buffer(buffer.clone(), layout).mapped().expect("pinned memory is mapped")
+            }
+            // SAFETY: each command that is given the place owns the pin.
+            Self::Heap(memory) => unsafe { memory.place() }.within(layout),
+        }
     }
 }
 
 impl Drop for Pin {
     fn drop(&mut self) {
-        self.pins.0.write().remove(&(self.buffer.mapped().unwrap_or_default() as u64));
+        if let Self::Vulkan { pins, buffer } = self {
+            pins.0.write().remove(&(buffer.mapped().unwrap_or_default() as u64));
+        }
     }
 }
 

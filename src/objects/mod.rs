@@ -7,6 +7,7 @@ mod context;
 mod destructors;
 mod device;
 mod event;
+mod hardware;
 mod image;
 mod image_format;
 mod kernel;

@@ -104,7 +104,7 @@ impl NdRange {
     pub fn choose_local_size(global: [u64; 3], capabilities: &Capabilities, uniform_only: bool) -> [u64; 3] {
         let simd = u64::from(capabilities.simd_width);
         let items = global.iter().fold(1, |items: u64, &size| items.saturating_mul(size));
-        let share = items / u64::from(capabilities.compute_units);
+        let share = items / u64::from(capabilities.hardware.compute_units);
         let largest = if share >= LONG_SHARE { 2 * PREFERRED_GROUP_SIZE } else { PREFERRED_GROUP_SIZE }
             .min(capabilities.max_group_size.into());
         let budget = (1 << share.max(1).ilog2()).max(2 * simd).min(largest);

@@ -55,7 +55,7 @@ impl Device {
             let is_fine = coarse != 0 && works(Residence::FineGrained);
             Result::Ok(coarse | if is_fine { CL_DEVICE_SVM_FINE_GRAIN_BUFFER } else { 0 })
         };
-        let has_addresses = self.capabilities.target.addresses && size_of::<usize>() == 8;
+        let has_addresses = self.capabilities.shares_pointers && size_of::<usize>() == 8;
         if has_addresses { self.svm.get_or_try_init(probe).map_or(0, |&found| found) } else { 0 }
     }
 }

@@ -103,6 +103,10 @@ impl Batch {
 
     /// Ends every command, once the device is done with the batch.
     pub fn conclude(&mut self, clock: &mut DeviceClock, ready: &mut Ready) {
+        let mut times = Vec::new();
+        if self.failure.is_none() {
+            self.failure = self.encoder.conclude().map(|taken| times = taken).err();
+        }
         if let Some(error) = &self.failure {
             log::error!("{} commands failed: {error}", self.commands);
             self.unwatched_lanes.iter().for_each(|lane| lane.note_fault(error));
@@ -111,7 +115,6 @@ impl Batch {
             }
             return;
         }
-        let mut times = self.encoder.conclude();
         if !times.is_empty() {
             clock.convert(&mut times, self.submitted_at..process::now());
         }

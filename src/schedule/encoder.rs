@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::geometry::{Extent, Pitched, pieces, runs};
 use crate::host_place::HostPlace;
 use crate::process;
-use crate::vulkan::{Buffer, Device, Image, Queue, Recorder, TexelCopy};
+use crate::vulkan::{Buffer, Device, Image, Queue, Recorder, Residence, TexelCopy};
 
 /// Writes up to this size travel inside the command buffer.
 const LARGEST_INLINE_WRITE: u64 = 4 << 10;
@@ -21,7 +21,7 @@ const FILL_TILE_BYTES: u64 = 64 << 10;
 
 /// What the host does once the device has run a batch.
 enum Readback {
-    Copy { from: HostPlace, to: HostPlace, extent: Extent },
+    Copy { from: Staged, to: HostPlace, extent: Extent },
     Print(Printf),
 }
 
@@ -29,6 +29,7 @@ pub(super) struct Encoder {
     device: Arc<Device>,
     recorder: Recorder,
     staging: Staging,
+    downloads: Staging,
     readbacks: Vec<Readback>,
     /// Images whose first layout is set in this command buffer.
     introduced: Vec<Arc<Image>>,
@@ -42,7 +43,8 @@ impl Encoder {
         Ok(Self {
             device: queue.device.clone(),
             recorder: Recorder::new(queue, is_reusable)?,
-            staging: Staging::default(),
+            staging: Staging::new(Residence::Host),
+            downloads: Staging::new(Residence::Readback),
             readbacks: Vec::new(),
             introduced: Vec::new(),
             has_device_work: false,
@@ -54,6 +56,7 @@ impl Encoder {
     /// Does ahead of time what the first command would otherwise wait for.
     pub fn warm_up(&mut self) -> Result<()> {
         self.staging.reserve(&self.device)?;
+        self.downloads.reserve(&self.device)?;
         self.recorder.begin()
     }
 
@@ -65,7 +68,7 @@ impl Encoder {
 
     /// The mapped memory that stays taken until the batch has run.
     pub fn held_bytes(&self) -> u64 {
-        self.staging.bytes() + self.printf_bytes
+        self.staging.bytes() + self.downloads.bytes() + self.printf_bytes
     }
 
     /// Puts in the barrier that must come before `step`, if any.
@@ -103,9 +106,9 @@ impl Encoder {
             Step::Copy { from, to, extent } => self.copy(from, to, *extent),
             Step::Upload { from, to, extent } => self.upload(*from, to, *extent)?,
             Step::Download { from, to, extent } => {
-                let staged = self.staging.take(&self.device, *extent)?;
+                let staged = self.downloads.take(&self.device, *extent)?;
                 self.copy(from, &staged.device(), *extent);
-                self.readbacks.push(Readback::Copy { from: staged.host(), to: *to, extent: *extent });
+                self.readbacks.push(Readback::Copy { from: staged, to: *to, extent: *extent });
             }
             Step::Fill { to: Place::Buffer(buffer, layout), extent, pattern } => {
                 self.fill_buffer(buffer, *layout, *extent, pattern)?
@@ -250,21 +253,22 @@ impl Encoder {
     }
 
     /// Does the host's part once the device has done its own, and returns the timestamps.
-    pub fn conclude(&mut self) -> Vec<u64> {
+    pub fn conclude(&mut self) -> Result<Vec<u64>> {
         for readback in self.readbacks.drain(..) {
             match readback {
-                Readback::Copy { from, to, extent } => from.copy_to(to, extent),
+                Readback::Copy { from, to, extent } => from.read(to, extent)?,
                 Readback::Print(printf) => printf_memory(&printf).with_bytes(printf.buffer.size, |records| {
                     process::print(&printf_records::format(records, &printf.program.printf_strings));
                 }),
             }
         }
-        self.recorder.take_timestamps().inspect_err(|error| log::warn!("{error}")).unwrap_or_default()
+        Ok(self.recorder.take_timestamps().inspect_err(|error| log::warn!("{error}")).unwrap_or_default())
     }
 
     pub fn reset(&mut self) {
         self.recorder.forget_timestamps();
         self.staging.reset();
+        self.downloads.reset();
         self.readbacks.clear();
         self.introduced.clear();
         (self.host_looks_afterwards, self.printf_bytes) = (false, 0);

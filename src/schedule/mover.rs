@@ -75,10 +75,11 @@ impl Transfer<'_> {
             pieces.for_each(|(origin, extent)| from.at(origin).copy_to(to.at(origin), extent));
             return Ok(());
         }
+        let residence = if self.is_upload { Residence::Host } else { Residence::Readback };
         let mut moving = VecDeque::new();
         let started = pieces.try_for_each(|piece| {
             let buffer = match moving.len() {
-                ..2 => Buffer::new(&self.engine.device, Residence::Host, self.piece_bytes)?,
+                ..2 => Buffer::new(&self.engine.device, residence, self.piece_bytes)?,
                 _ => self.finish(moving.pop_front().expect("two pieces are moving"))?,
             };
             moving.push_back(self.start(piece, buffer)?);
@@ -118,7 +119,7 @@ impl Transfer<'_> {
     fn finish(&self, Moving { piece: (origin, extent), staged, completion }: Moving) -> Result<Arc<Buffer>> {
         completion.wait()?;
         if !self.is_upload {
-            staged.host().copy_to(self.host.at(origin), extent);
+            staged.read(self.host.at(origin), extent)?;
         }
         Ok(staged.buffer)
     }

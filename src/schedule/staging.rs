@@ -13,8 +13,8 @@ const CHUNK_BYTES: u64 = 256 << 10;
 const ALIGNMENT: u64 = 256;
 
 /// Each byte is handed out once between resets, so staging memory needs no hazard tracking.
-#[derive(Default)]
 pub(super) struct Staging {
+    residence: Residence,
     chunks: Vec<Arc<Buffer>>,
     used_of_last: u64,
 }
@@ -33,15 +33,26 @@ impl Staged {
     pub fn host(&self) -> HostPlace {
         self.device().mapped().expect("host memory is always mapped")
     }
+
+    /// Copies out what the device has written.
+    pub fn read(&self, to: HostPlace, extent: Extent) -> Result<()> {
+        self.buffer.invalidate(self.layout.offset, volume(extent).next_multiple_of(ALIGNMENT))?;
+        self.host().copy_to(to, extent);
+        Ok(())
+    }
 }
 
 impl Staging {
+    pub fn new(residence: Residence) -> Self {
+        Self { residence, chunks: Vec::new(), used_of_last: 0 }
+    }
+
     pub fn take(&mut self, device: &Arc<Device>, extent: Extent) -> Result<Staged> {
         let size = volume(extent).next_multiple_of(ALIGNMENT);
         let buffer = match self.chunks.last() {
             Some(last) if self.used_of_last + size <= last.size => last.clone(),
             _ => {
-                let chunk = Buffer::new(device, Residence::Host, size.max(CHUNK_BYTES))?;
+                let chunk = Buffer::new(device, self.residence, size.max(CHUNK_BYTES))?;
                 self.chunks.push(chunk.clone());
                 self.used_of_last = 0;
                 chunk
@@ -53,7 +64,7 @@ impl Staging {
 
     pub fn reserve(&mut self, device: &Arc<Device>) -> Result<()> {
         if self.chunks.is_empty() {
-            self.chunks.push(Buffer::new(device, Residence::Host, CHUNK_BYTES)?);
+            self.chunks.push(Buffer::new(device, self.residence, CHUNK_BYTES)?);
         }
         Ok(())
     }

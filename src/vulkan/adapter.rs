@@ -1,7 +1,7 @@
 //! A physical device, before it is opened.
 
 use ash::{ext, vk};
-use kernel_interface::{FloatControls, Language, SmallStorage, SubGroups, Target};
+use kernel_interface::{FloatControls, ImageAccess, Language, Quirks, SmallStorage, SubGroups, Target};
 use settings::Binding;
 
 use super::features::{Features, Offer};
@@ -21,6 +21,7 @@ pub struct Adapter {
     /// A family of copy engines, which run beside kernels.
     pub(super) transfer_family: Option<u32>,
     pub(super) timestamp_bits: u32,
+    quirks: Quirks,
     pub name: String,
     pub kind: vk::PhysicalDeviceType,
     pub properties: Properties,
@@ -73,6 +74,7 @@ impl Adapter {
             compute_family: compute as u32,
             transfer_family: families.iter().position(only_copies).map(|index| index as u32),
             timestamp_bits: families[compute].timestamp_valid_bits,
+            quirks: quirks::of_compiler(&properties),
             name,
             kind: basic.device_type,
             properties,
@@ -88,15 +90,25 @@ impl Adapter {
         self.kind == vk::PhysicalDeviceType::CPU
     }
 
-    /// Whether buffers are mapped directly.
+    /// Whether the host's memory is the device's own.
     pub fn is_unified(&self) -> bool {
-        self.kind != vk::PhysicalDeviceType::DISCRETE_GPU
-            && self.memory.is_unified()
-            && !settings::get().staging
+        use vk::PhysicalDeviceType as Kind;
+        matches!(self.kind, Kind::INTEGRATED_GPU | Kind::CPU) && !settings::get().staging
     }
 
+    /// Whether the host is slow to read the memory that stays coherent with the device, and has quicker that does not.
+    pub fn has_incoherent_cache(&self) -> bool {
+        self.memory.incoherent_cache(!0).is_some()
+    }
+
+    pub(super) fn maps_buffers(&self) -> bool {
+        self.is_unified() && !self.has_incoherent_cache()
+    }
+
+    /// Of the heap that buffers come from.
     pub fn heap_bytes(&self) -> u64 {
-        self.memory.device_heap_bytes()
+        let types = &self.memory;
+        types.heap_bytes(if self.maps_buffers() { types.host(!0) } else { types.device_local(!0) })
     }
 
     pub fn max_buffer_bytes(&self) -> u64 {
@@ -124,8 +136,25 @@ impl Adapter {
         Some(self.properties.host_imports.min_imported_host_pointer_alignment).filter(|&bytes| bytes > 0)
     }
 
-    pub fn has_images(&self) -> bool {
-        on(self.features.core.shader_storage_image_write_without_format)
+    /// Whether a shader must declare the format of an image that it uses so.
+    pub fn needs_declared_format(&self, access: ImageAccess) -> bool {
+        let core = &self.features.core;
+        let writes = on(core.shader_storage_image_write_without_format);
+        match access {
+            ImageAccess::ReadOnly => false,
+            ImageAccess::WriteOnly => !writes,
+            ImageAccess::ReadWrite => !writes || !on(core.shader_storage_image_read_without_format),
+        }
+    }
+
+    /// The major and minor numbers of its file under `/dev/dri`.
+    pub fn render_node(&self) -> Option<(i64, i64)> {
+        let drm = &self.properties.drm;
+        on(drm.has_render).then_some((drm.render_major, drm.render_minor))
+    }
+
+    pub fn has_high_addresses(&self) -> bool {
+        self.has_addresses() && self.quirks.has_high_addresses
     }
 
     pub fn has_pci_address(&self) -> bool {
@@ -135,15 +164,9 @@ impl Adapter {
     /// None where Vulkan does not tell.
     pub fn compute_units(&self) -> Option<u32> {
         let p = &self.properties;
-        let cpu_cores = if self.is_cpu() { crate::process::cores() as u32 } else { 0 };
-        [
-            p.nvidia_cores.shader_sm_count,
-            p.amd_cores.active_compute_unit_count,
-            p.arm_cores.shader_core_count,
-            cpu_cores,
-        ]
-        .into_iter()
-        .find(|&count| count > 0)
+        [p.nvidia_cores.shader_sm_count, p.amd_cores.active_compute_unit_count, p.arm_cores.shader_core_count]
+            .into_iter()
+            .find(|&count| count > 0)
     }
 
     pub fn format_properties(&self, format: vk::Format) -> vk::FormatProperties {
@@ -151,12 +174,22 @@ impl Adapter {
         unsafe { self.instance.get_physical_device_format_properties(self.handle, format) }
     }
 
-    /// The size that pipelines must ask for, on a device that would otherwise choose one for each.
+    pub fn sub_group_size(&self) -> u32 {
+        let least = self.properties.sub_group_size.min_subgroup_size;
+        let takes_least = quirks::narrows_sub_groups(self.properties.driver.driver_id) && least > 0;
+        if takes_least { least } else { self.properties.sub_groups.subgroup_size }
+    }
+
+    /// The size that a kernel which can tell must ask for, on a device that would otherwise choose one for each.
     pub(super) fn pinned_sub_group_size(&self) -> Option<u32> {
         let control = &self.properties.sub_group_size;
         let can_pin = on(self.features.sub_group_size.subgroup_size_control)
             && control.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
-        (can_pin && self.sub_group_size_varies()).then_some(self.properties.sub_groups.subgroup_size)
+        (can_pin && self.sub_group_size_varies()).then(|| self.sub_group_size())
+    }
+
+    pub(super) fn can_fill_sub_groups(&self) -> bool {
+        on(self.features.sub_group_size.compute_full_subgroups)
     }
 
     fn sub_group_size_varies(&self) -> bool {
@@ -178,7 +211,7 @@ impl Adapter {
             && has(Ops::BASIC | Ops::VOTE | Ops::ARITHMETIC | Ops::BALLOT)
             && (!self.sub_group_size_varies() || self.pinned_sub_group_size().is_some());
         usable.then(|| SubGroups {
-            size: properties.subgroup_size,
+            size: self.sub_group_size(),
             extended_types: on(self.features.sub_group_types.shader_subgroup_extended_types),
             shuffle: has(Ops::SHUFFLE),
             shuffle_relative: has(Ops::SHUFFLE_RELATIVE),
@@ -187,8 +220,10 @@ impl Adapter {
     }
 
     pub fn keeps_float_denormals(&self) -> bool {
-        let driver = quirks::driver(self.properties.driver.driver_id);
-        quirks::keeps_float_denormals(driver, self.properties.core.driver_version)
+        let id = self.properties.driver.driver_id;
+        (on(self.properties.floats.shader_denorm_preserve_float32)
+            && quirks::preserves_denormals_everywhere(id))
+            || quirks::keeps_float_denormals(quirks::driver(id), self.properties.core.driver_version)
     }
 
     pub fn keeps_double_denormals(&self) -> bool {
@@ -213,6 +248,8 @@ impl Adapter {
         };
         let doubles_suffice = self.keeps_double_denormals() || quirks::has_doubles_without_denormals(driver);
         let local = &f.local_layout;
+        let (fuses_floats, fuses_doubles) = quirks::fuses(self.properties.driver.driver_id, &self.offer);
+        let buffer_int64_atomics = on(f.core.shader_int64) && on(f.atomics64.shader_buffer_int64_atomics);
         Target {
             spirv_minor: match vk::api_version_minor(self.offer.api_version) {
                 1 => 3,
@@ -224,9 +261,12 @@ impl Adapter {
             int8: on(f.small_types.shader_int8),
             int16: on(f.core.shader_int16),
             int64: on(f.core.shader_int64),
-            int64_atomics: on(f.core.shader_int64)
-                && on(f.atomics64.shader_buffer_int64_atomics)
-                && on(f.atomics64.shader_shared_int64_atomics),
+            int64_atomics: buffer_int64_atomics && on(f.atomics64.shader_shared_int64_atomics),
+            buffer_int64_atomics,
+            memory_model: on(f.memory_model.vulkan_memory_model)
+                && on(f.memory_model.vulkan_memory_model_device_scope),
+            fuses_floats,
+            fuses_doubles,
             float32_atomic_add: on(f.float_atomics.shader_buffer_float32_atomic_add)
                 && on(f.float_atomics.shader_shared_float32_atomic_add)
                 && on(f.float_atomics.shader_buffer_float32_atomics)
@@ -279,7 +319,7 @@ impl Adapter {
             max_uniform_bytes: self.limits().max_uniform_buffer_range.min(64 << 10),
             max_storage_buffers: self.limits().max_per_stage_descriptor_storage_buffers,
             driver,
-            quirks: quirks::of_compiler(&self.properties),
+            quirks: self.quirks,
             language: Language::default(),
         }
     }

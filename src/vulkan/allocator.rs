@@ -12,6 +12,8 @@ use crate::error::Result;
 
 /// The largest offset alignment that Vulkan may ask of any buffer descriptor.
 const UNIT: u64 = 256;
+/// A block that is mapped at a chosen address must be whole pages.
+const LARGEST_PAGE: u64 = 64 << 10;
 const SMALLEST_BLOCK: u64 = 8 << 20;
 const LARGEST_BLOCK: u64 = 256 << 20;
 const LARGEST_SHARED: u64 = 32 << 20;
@@ -83,7 +85,7 @@ impl Device {
             }
             in_use += shared.block.size - u64::from(shared.slots.storage_report().total_free_space) * UNIT;
         }
-        let least = (u64::from(units) * UNIT).next_power_of_two();
+        let least = (u64::from(units) * UNIT).next_power_of_two().max(LARGEST_PAGE);
         let roomy = in_use.max(2 * least).next_power_of_two().clamp(SMALLEST_BLOCK, LARGEST_BLOCK);
         let block = self.whole_block(purpose, roomy).or_else(|_| self.whole_block(purpose, least))?;
         let mut slots =

@@ -15,9 +15,12 @@ pub(super) struct Block {
     pub buffer: vk::Buffer,
     /// Zero where the device has no addresses.
     pub address: u64,
+    /// What `address` falls short of the device's own: see `host_window`.
+    pub bias: u64,
     /// Zero where the block is not mapped.
     pub mapped: usize,
-    pub is_across_the_bus: bool,
+    /// Uncached, or across a bus.
+    pub is_slow_to_read: bool,
     /// The host has ordinary memory of its own at `address`.
     pub has_shadow: bool,
     pub size: u64,
@@ -49,21 +52,25 @@ impl Device {
         let adapter = self.adapter;
         let needs = self.create_block_buffer(block, Default::default())?;
         let (types, allowed) = (&adapter.memory, needs.memory_type_bits);
-        let is_hosts = matches!(residence, Residence::Host | Residence::FineGrained) || adapter.is_unified();
+        let is_hosts =
+            !matches!(residence, Residence::Device | Residence::CoarseGrained) || adapter.maps_buffers();
         let wants_window = !is_hosts
-            && if settings::get().staging {
-                // A CPU's address is never free for a shadow: the memory itself is there.
-                residence == Residence::CoarseGrained && adapter.is_cpu()
-            } else {
-                block.size <= LARGEST_WINDOW
-            };
+            // A CPU's address is never free for a shadow: the memory itself is there.
+            && ((residence == Residence::CoarseGrained && adapter.is_cpu())
+                || (!settings::get().staging && block.size <= LARGEST_WINDOW));
         let window = types.device_window(allowed).filter(|_| wants_window);
-        let memory_type = if is_hosts { types.host(allowed) } else { window.or(types.device_local(allowed)) };
-        block.is_across_the_bus = window.is_some();
+        let memory_type = match residence {
+            Residence::Readback => types.incoherent_cache(allowed),
+            _ if is_hosts => types.host(allowed),
+            _ => window.or(types.device_local(allowed)),
+        };
+        block.is_slow_to_read = window.is_some();
         block.memory = self.allocate_memory(memory_type, needs.size, adapter.has_addresses(), None)?;
         self.bind_block(block)?;
-        let is_placed_later = residence == Residence::FineGrained && !adapter.is_cpu();
-        if (is_hosts || block.is_across_the_bus) && !is_placed_later {
+        self.enter_host_window(block, residence)?;
+        let is_placed_later =
+            residence == Residence::FineGrained && (!adapter.is_cpu() || adapter.has_high_addresses());
+        if (is_hosts || block.is_slow_to_read) && !is_placed_later {
             // SAFETY: the memory is host-visible, and not yet mapped.
             let start = unsafe { self.raw.map_memory(block.memory, 0, vk::WHOLE_SIZE, Default::default()) };
             block.mapped = start.checked("vkMapMemory")? as usize;

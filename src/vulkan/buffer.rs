@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ash::vk::{self, Handle};
 
 use super::allocator::{Allocation, Purpose};
-use super::{Descriptor, Device, Usage};
+use super::{Checked, Descriptor, Device, Usage};
 use crate::error::Result;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,6 +15,8 @@ pub enum Residence {
     Device,
     /// Mapped and pinned, for transfers.
     Host,
+    /// Mapped, for what the device writes and the host only reads, after `Buffer::invalidate`.
+    Readback,
     /// As `Device`, and the host has memory at the same address: the same memory, or a copy.
     CoarseGrained,
     /// As `Host`, and mapped at its device address.
@@ -43,6 +45,8 @@ fn address_of(allocation: &Allocation) -> u64 {
 
 impl Buffer {
     pub fn new(device: &Arc<Device>, residence: Residence, size: u64) -> Result<Arc<Self>> {
+        let is_plain = residence == Residence::Readback && !device.adapter.has_incoherent_cache();
+        let residence = if is_plain { Residence::Host } else { residence };
         let allocation = device.allocate(Purpose::Buffers(residence), size.next_multiple_of(16), 1)?;
         Ok(Arc::new(Self {
             address: address_of(&allocation),
@@ -55,6 +59,12 @@ impl Buffer {
 
     /// The host's side of a coarse- or fine-grained buffer, as another device's buffer at the same address.
     pub fn lend_to(self: &Arc<Self>, device: &Arc<Device>) -> Result<Arc<Self>> {
+        ensure!(
+            !device.adapter.has_high_addresses(),
+            CL_MEM_OBJECT_ALLOCATION_FAILURE,
+            "{} cannot share addresses with another device",
+            device.adapter.name
+        );
         let allocation = device.borrow_host_memory(self.address(), self.size.next_multiple_of(16))?;
         Ok(Arc::new(Self {
             address: address_of(&allocation),
@@ -79,8 +89,26 @@ impl Buffer {
         self.allocation.offset + offset
     }
 
+    /// As programs know it.
     pub fn address(&self) -> u64 {
         self.address
+    }
+
+    /// What a kernel that does not translate addresses needs added to that.
+    pub fn address_bias(&self) -> u64 {
+        self.allocation.block.bias
+    }
+
+    /// Lets the host see what the device has written to a part of readback memory. Both numbers are multiples of 256.
+    pub fn invalidate(&self, offset: u64, size: u64) -> Result<()> {
+        let Allocation { device, block, .. } = &self.allocation;
+        if !device.adapter.has_incoherent_cache() {
+            return Ok(());
+        }
+        let range = vk::MappedMemoryRange::default().memory(block.memory).offset(self.at(offset)).size(size);
+        // SAFETY: the block is mapped whole, and no device's atoms are larger than 256 bytes.
+        unsafe { device.raw.invalidate_mapped_memory_ranges(&[range]) }
+            .checked("vkInvalidateMappedMemoryRanges")
     }
 
     /// Its `VkBuffer`, and where it starts there. A descriptor may reach on into later buffers of the same one.
@@ -90,10 +118,10 @@ impl Buffer {
 
     /// The host's address of the first byte.
     pub fn mapped(&self) -> Option<usize> {
-        self.window().filter(|_| !self.allocation.block.is_across_the_bus)
+        self.window().filter(|_| !self.allocation.block.is_slow_to_read)
     }
 
-    /// The same, but also for a discrete GPU's own memory, which is quick to write and far too slow to read.
+    /// The same, but also for device memory that is quick to write and far too slow to read.
     pub fn window(&self) -> Option<usize> {
         let start = self.allocation.block.mapped;
         (start != 0).then(|| start + self.allocation.offset as usize)

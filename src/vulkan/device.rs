@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, CString};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ash::{khr, vk};
 use kernel_interface::{Addressing, SamplerState};
@@ -22,6 +22,7 @@ pub struct Device {
     pub(super) placed_maps: khr::map_memory2::Device,
     pub(super) pipeline_store: PipelineStore,
     pub(super) pools: Mutex<Pools>,
+    pub(super) address_bias: OnceLock<u64>,
     /// There are only twenty states, so each is made once and kept.
     samplers: Mutex<HashMap<SamplerState, vk::Sampler>>,
 }
@@ -59,6 +60,7 @@ impl Device {
             placed_maps: khr::map_memory2::Device::new(adapter.instance, &raw),
             pipeline_store,
             pools: Mutex::default(),
+            address_bias: OnceLock::new(),
             samplers: Mutex::default(),
             raw,
         }))

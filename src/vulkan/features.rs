@@ -70,6 +70,7 @@ feature_sets! {
     atomics64: PhysicalDeviceShaderAtomicInt64Features, khr::shader_atomic_int64::NAME, vk::API_VERSION_1_2;
     sub_group_types: PhysicalDeviceShaderSubgroupExtendedTypesFeatures,
         khr::shader_subgroup_extended_types::NAME, vk::API_VERSION_1_2;
+    memory_model: PhysicalDeviceVulkanMemoryModelFeatures, khr::vulkan_memory_model::NAME, vk::API_VERSION_1_2;
     sub_group_size: PhysicalDeviceSubgroupSizeControlFeatures, ext::subgroup_size_control::NAME, vk::API_VERSION_1_3;
     dot_product: PhysicalDeviceShaderIntegerDotProductFeatures,
         khr::shader_integer_dot_product::NAME, vk::API_VERSION_1_3;
@@ -86,6 +87,8 @@ const PLAIN_EXTENSIONS: &[(&CStr, u32)] = &[
     (khr::shader_float_controls::NAME, vk::API_VERSION_1_2),
     (khr::spirv_1_4::NAME, vk::API_VERSION_1_2),
     (khr::push_descriptor::NAME, NEVER_CORE),
+    // A driver that lists it, as MoltenVK does, requires it.
+    (khr::portability_subset::NAME, NEVER_CORE),
     (khr::map_memory2::NAME, NEVER_CORE),
     (ext::external_memory_host::NAME, NEVER_CORE),
 ];
@@ -136,8 +139,15 @@ impl Features {
             Feature::ShortStorage => (self.storage8, self.storage16) = Default::default(),
             Feature::Fp16 => self.small_types.shader_float16 = vk::FALSE,
             Feature::Fp64 => self.core.shader_float64 = vk::FALSE,
-            Feature::Images => self.core.shader_storage_image_write_without_format = vk::FALSE,
-            Feature::SubGroups
+            Feature::MemoryModel => self.memory_model = Default::default(),
+            Feature::LocalInt64Atomics => self.atomics64.shader_shared_int64_atomics = vk::FALSE,
+            Feature::FormatlessImages => {
+                self.core.shader_storage_image_read_without_format = vk::FALSE;
+                self.core.shader_storage_image_write_without_format = vk::FALSE;
+            }
+            Feature::Images
+            | Feature::CoherentCache
+            | Feature::SubGroups
             | Feature::PushDescriptors
             | Feature::PushConstants
             | Feature::LocalMemory

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use ash::vk;
-use kernel_interface::ImageShape;
+use kernel_interface::{ImageAccess, ImageShape};
 
 use super::allocator::{Allocation, Purpose};
 use super::{Buffer, Checked, Descriptor, Device, Usage};
@@ -54,6 +54,17 @@ fn shader_uses(device: &Device, format: vk::Format) -> vk::ImageUsageFlags {
     }
 }
 
+/// The format in which a shader that must declare one sees a BGRA image.
+fn declarable_twin(format: vk::Format) -> Option<vk::Format> {
+    match format {
+        vk::Format::B8G8R8A8_UNORM => Some(vk::Format::R8G8B8A8_UNORM),
+        vk::Format::B8G8R8A8_SNORM => Some(vk::Format::R8G8B8A8_SNORM),
+        vk::Format::B8G8R8A8_UINT => Some(vk::Format::R8G8B8A8_UINT),
+        vk::Format::B8G8R8A8_SINT => Some(vk::Format::R8G8B8A8_SINT),
+        _ => None,
+    }
+}
+
 impl ImageSpec {
     fn image_type(&self) -> vk::ImageType {
         match self.shape {
@@ -87,10 +98,17 @@ impl ImageSpec {
 impl Image {
     pub fn new(device: &Arc<Device>, spec: ImageSpec) -> Result<Arc<Self>> {
         let (layers, _, extent) = spec.locate(TexelBox { origin: [0; 3], size: spec.size });
-        let uses = shader_uses(device, spec.format);
+        let stand_in = declarable_twin(spec.format)
+            .filter(|_| device.adapter.needs_declared_format(ImageAccess::ReadWrite));
+        let uses = shader_uses(device, spec.format) | shader_uses(device, stand_in.unwrap_or(spec.format));
         let has_srgb_twin = matches!(spec.format, vk::Format::R8G8B8A8_UNORM | vk::Format::B8G8R8A8_UNORM);
+        let flags = match (stand_in, has_srgb_twin) {
+            (Some(_), _) => vk::ImageCreateFlags::MUTABLE_FORMAT | vk::ImageCreateFlags::EXTENDED_USAGE,
+            (None, true) => vk::ImageCreateFlags::MUTABLE_FORMAT,
+            (None, false) => vk::ImageCreateFlags::empty(),
+        };
         let create = vk::ImageCreateInfo::default()
-            .flags(if has_srgb_twin { vk::ImageCreateFlags::MUTABLE_FORMAT } else { Default::default() })
+            .flags(flags)
             .image_type(spec.image_type())
             .format(spec.format)
             .extent(extent)
@@ -158,7 +176,7 @@ impl View {
             .components(vk::ComponentMapping { r, g, b, a })
             .subresource_range(ALL_LAYERS)
             .push_next(&mut uses);
-        // SAFETY: the format is the image's own or its sRGB twin, for which the image is mutable.
+        // SAFETY: the format is the image's own or a twin, for which the image is mutable.
         let view =
             unsafe { image.device.raw.create_image_view(&create, None) }.checked("vkCreateImageView")?;
         Ok(Self::Image(image.clone(), view))

@@ -34,14 +34,53 @@ impl MemoryTypes {
         (heap(window) == heap(self.device_local(allowed)?)).then_some(window)
     }
 
-    /// Whether the best memory for the host is also the device's own.
-    pub fn is_unified(&self) -> bool {
-        let flags = |index: u32| self.0.memory_types[index as usize].property_flags;
-        self.host(!0).is_some_and(|index| flags(index).contains(Flags::DEVICE_LOCAL))
+    /// Memory that is quick for the host to read but must be invalidated first, if `host` is slow to read.
+    pub fn incoherent_cache(&self, allowed: u32) -> Option<u32> {
+        let coherent = self.first(allowed, MAPPABLE | Flags::HOST_CACHED);
+        let is_masked = settings::get().mask.contains(&settings::Feature::CoherentCache);
+        self.first(allowed, Flags::HOST_VISIBLE | Flags::HOST_CACHED)
+            .filter(|_| coherent.is_none() || is_masked)
     }
 
-    pub fn device_heap_bytes(&self) -> u64 {
+    pub fn heap_bytes(&self, memory_type: Option<u32>) -> u64 {
         let heap = |index: u32| self.0.memory_heaps[self.0.memory_types[index as usize].heap_index as usize];
-        self.device_local(!0).map_or(0, |index| heap(index).size)
+        memory_type.map_or(0, |index| heap(index).size)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LOCAL: Flags = Flags::DEVICE_LOCAL;
+    const CACHED: Flags = Flags::HOST_CACHED;
+
+    fn of(types: &[(Flags, u32)], heaps: [u64; 2]) -> MemoryTypes {
+        let mut properties = vk::PhysicalDeviceMemoryProperties {
+            memory_type_count: types.len() as u32,
+            ..Default::default()
+        };
+        for (to, &(property_flags, heap_index)) in properties.memory_types.iter_mut().zip(types) {
+            *to = vk::MemoryType { property_flags, heap_index };
+        }
+        properties.memory_heaps.iter_mut().zip(heaps).for_each(|(to, size)| to.size = size);
+        MemoryTypes(properties)
+    }
+
+    #[test]
+    fn an_apu_maps_its_cached_memory() {
+        let radv = of(&[(LOCAL, 1), (MAPPABLE, 0), (LOCAL | MAPPABLE, 1), (MAPPABLE | CACHED, 0)], [3, 6]);
+        assert_eq!((radv.host(!0), radv.incoherent_cache(!0)), (Some(3), None));
+        assert_eq!((radv.heap_bytes(radv.host(!0)), radv.heap_bytes(radv.device_local(!0))), (3, 6));
+    }
+
+    #[test]
+    fn a_cache_that_is_not_coherent_serves_only_where_there_is_no_other() {
+        let (plain, incoherent) = ((LOCAL | MAPPABLE, 0), (LOCAL | Flags::HOST_VISIBLE | CACHED, 0));
+        let phone = of(&[plain, incoherent], [4, 0]);
+        assert_eq!((phone.host(!0), phone.incoherent_cache(!0)), (Some(0), Some(1)));
+        let laptop = of(&[plain, (LOCAL | MAPPABLE | CACHED, 0), incoherent], [4, 0]);
+        assert_eq!((laptop.host(!0), laptop.incoherent_cache(!0)), (Some(1), None));
+        assert_eq!(of(&[plain], [4, 0]).incoherent_cache(!0), None);
     }
 }

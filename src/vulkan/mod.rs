@@ -9,6 +9,7 @@ mod descriptors;
 mod device;
 mod features;
 mod guard;
+mod host_window;
 mod image;
 mod instance;
 mod memory_types;

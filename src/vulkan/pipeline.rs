@@ -5,8 +5,8 @@ use std::ffi::CString;
 use std::slice::from_ref;
 use std::sync::Arc;
 
-use ash::vk;
-use kernel_interface::{ArgumentKind, ImageShape, Kernel, Place, Resource};
+use ash::vk::{self, PipelineShaderStageCreateFlags as StageFlags};
+use kernel_interface::{ArgumentKind, ImageShape, Kernel, Place, RangeValue, Resource, Source};
 use parking_lot::RwLock;
 
 use super::{Checked, DescriptorKind, Device};
@@ -61,6 +61,10 @@ pub struct ComputeKernel {
     pub(super) pushes_descriptors: bool,
     pub(super) set_layout: vk::DescriptorSetLayout,
     pub(super) layout: vk::PipelineLayout,
+    ignores_sub_groups: bool,
+    /// The first local size is the constant of this index, or else fixed.
+    width_constant: Option<usize>,
+    required_width: Option<u32>,
     constants: Vec<vk::SpecializationMapEntry>,
     pipelines: RwLock<BTreeMap<Vec<u32>, Pipeline>>,
 }
@@ -121,10 +125,12 @@ impl ComputeKernel {
         let bindings: Vec<_> =
             kernel.descriptors.iter().map(|d| (d.binding, descriptor_kind(kernel, d.resource))).collect();
         check_descriptor_limits(device, &kernel.name, &bindings)?;
-        let ids = kernel.values.iter().filter_map(|value| match value.place {
-            Place::SpecConstant { id } => Some(id),
-            _ => None,
-        });
+        let specialised = || {
+            kernel.values.iter().filter_map(|value| match value.place {
+                Place::SpecConstant { id } => Some((id, value.source)),
+                _ => None,
+            })
+        };
         let entry = |(constant_id, index): (u32, u32)| vk::SpecializationMapEntry {
             constant_id,
             offset: 4 * index,
@@ -139,7 +145,11 @@ impl ComputeKernel {
             bindings,
             set_layout: vk::DescriptorSetLayout::null(),
             layout: vk::PipelineLayout::null(),
-            constants: ids.zip(0..).map(entry).collect(),
+            ignores_sub_groups: kernel.ignores_sub_groups,
+            width_constant: specialised()
+                .position(|(_, source)| source == Source::Range(RangeValue::LocalSize(0))),
+            required_width: kernel.required_local_size.map(|size| size[0]),
+            constants: specialised().map(|(id, _)| id).zip(0..).map(entry).collect(),
             pipelines: RwLock::default(),
         };
         made.create_layouts(kernel.push_constant_bytes.next_multiple_of(4))?;
@@ -193,6 +203,7 @@ impl ComputeKernel {
     fn create_pipeline(&self, constants: &[u32]) -> Result<Pipeline> {
         let _span = trace::span("pipeline", &self.name);
         let device = &self.shader.device;
+        let local_width = self.width_constant.map(|index| constants[index]).or(self.required_width);
         let constants: &[u8] = bytemuck::cast_slice(constants);
         let key = [
             b"pipeline".as_slice(),
@@ -211,9 +222,19 @@ impl ComputeKernel {
             .name(&self.entry_point)
             .specialization_info(&specialization);
         let mut sub_groups = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
-        if let Some(size) = device.adapter.pinned_sub_group_size() {
-            sub_groups.required_subgroup_size = size;
-            stage = stage.push_next(&mut sub_groups);
+        match device.adapter.pinned_sub_group_size() {
+            Some(_) if self.ignores_sub_groups => stage.flags = StageFlags::ALLOW_VARYING_SUBGROUP_SIZE,
+            Some(size) => {
+                // Vulkan promises full sub-groups only if asked, and can be asked only for such groups.
+                if device.adapter.can_fill_sub_groups()
+                    && local_width.is_some_and(|width| width.is_multiple_of(size))
+                {
+                    stage.flags = StageFlags::REQUIRE_FULL_SUBGROUPS;
+                }
+                sub_groups.required_subgroup_size = size;
+                stage = stage.push_next(&mut sub_groups);
+            }
+            None => {}
         }
         let create = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout);
         let open_cache = vk::PipelineCacheCreateInfo::default().initial_data(&stored);

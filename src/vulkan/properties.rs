@@ -42,6 +42,7 @@ property_sets! {
     placed_maps: PhysicalDeviceMapMemoryPlacedPropertiesEXT if offer.lists(ext::map_memory_placed::NAME);
     host_imports: PhysicalDeviceExternalMemoryHostPropertiesEXT if offer.lists(ext::external_memory_host::NAME);
     pci: PhysicalDevicePCIBusInfoPropertiesEXT if offer.lists(ext::pci_bus_info::NAME);
+    drm: PhysicalDeviceDrmPropertiesEXT if offer.lists(ext::physical_device_drm::NAME);
     nvidia_cores: PhysicalDeviceShaderSMBuiltinsPropertiesNV if offer.lists(nv::shader_sm_builtins::NAME);
     amd_cores: PhysicalDeviceShaderCoreProperties2AMD if offer.lists(amd::shader_core_properties2::NAME);
     arm_cores: PhysicalDeviceShaderCoreBuiltinsPropertiesARM if offer.lists(arm::shader_core_builtins::NAME);

@@ -1,17 +1,18 @@
 //! What is known of particular Vulkan drivers beyond their own answers.
 
-use ash::vk;
+use ash::vk::{self, DriverId as Id};
 use kernel_interface::{Driver, Quirks};
 
+use super::features::Offer;
 use super::properties::Properties;
 
 /// Older lavapipe ends any loop after 65,535 turns, and says nothing.
 const OLDEST_LAVAPIPE: u32 = 25;
 
-pub(super) fn driver(id: vk::DriverId) -> Driver {
+pub(super) fn driver(id: Id) -> Driver {
     match id {
-        vk::DriverId::MESA_LLVMPIPE => Driver::Lavapipe,
-        vk::DriverId::NVIDIA_PROPRIETARY => Driver::Nvidia,
+        Id::MESA_LLVMPIPE => Driver::Lavapipe,
+        Id::NVIDIA_PROPRIETARY => Driver::Nvidia,
         _ => Driver::Other,
     }
 }
@@ -25,6 +26,7 @@ fn mesa_version(properties: &Properties) -> Option<u32> {
 pub(super) fn of_compiler(properties: &Properties) -> Quirks {
     let driver = driver(properties.driver.driver_id);
     let (nvidia, lavapipe) = (driver == Driver::Nvidia, driver == Driver::Lavapipe);
+    let id = properties.driver.driver_id;
     let quirks = Quirks {
         merges_wide_divisions: nvidia,
         miscompiles_short_integers: nvidia,
@@ -33,9 +35,36 @@ pub(super) fn of_compiler(properties: &Properties) -> Quirks {
         widens_sub_group_barriers: lavapipe,
         limits_nesting: lavapipe,
         misrounds_doubles: lavapipe,
-        misrounds_unsigned_words: properties.driver.driver_id == vk::DriverId::GOOGLE_SWIFTSHADER,
+        misrounds_unsigned_words: id == Id::GOOGLE_SWIFTSHADER,
+        divides_by_reciprocal: !lavapipe,
+        misrounds_double_quotients: !lavapipe && !nvidia,
+        has_high_addresses: matches!(
+            id,
+            Id::MESA_RADV | Id::AMD_OPEN_SOURCE | Id::AMD_PROPRIETARY | Id::INTEL_OPEN_SOURCE_MESA
+        ),
     };
     quirks.with(|name| settings::get().assumes_quirk(name))
+}
+
+/// Whether `Fma` of floats, and of doubles, is one instruction that rounds once. Mesa splits it for the Raspberry Pi and
+/// for AMD's floats before RDNA 2, and Adreno's instruction rounds twice.
+pub(super) fn fuses(id: Id, offer: &Offer) -> (bool, bool) {
+    match id {
+        Id::NVIDIA_PROPRIETARY | Id::MESA_NVK | Id::INTEL_OPEN_SOURCE_MESA | Id::MESA_PANVK => (true, true),
+        // RADV offers this extension on the very chips whose floats it fuses.
+        Id::MESA_RADV => (offer.lists(ash::khr::fragment_shading_rate::NAME), true),
+        _ => (false, false),
+    }
+}
+
+/// Turnip may run a shader in waves half as wide as the size that it was asked for, unless that is its least.
+pub(super) fn narrows_sub_groups(id: Id) -> bool {
+    id == Id::MESA_TURNIP
+}
+
+/// `DenormPreserve` does not cover divisions, roots and logarithms. RADV scales their operands, and so keeps denormals there too.
+pub(super) fn preserves_denormals_everywhere(id: Id) -> bool {
+    id == Id::MESA_RADV
 }
 
 /// Why the driver is not to be used at all, with the remedy.
@@ -68,7 +97,7 @@ pub(super) fn keeps_float_denormals(driver: Driver, version: u32) -> bool {
 
 /// NVIDIA 580's exit handler crashes in a forked child, in a program that uses nothing but Vulkan too. Call this
 /// after each step that may have registered it.
-pub(super) fn guard_forked_children(id: vk::DriverId) {
+pub(super) fn guard_forked_children(id: Id) {
     if driver(id) == Driver::Nvidia {
         #[cfg(target_env = "gnu")]
         crate::process::cut_short_exits_of_forked_children();

@@ -112,6 +112,10 @@ impl Binary {
         self.0.executable.as_ref()
     }
 
+    pub(crate) fn target(&self) -> &Target {
+        &self.0.target
+    }
+
     pub(crate) fn objects(&self) -> &[Arc<Object>] {
         &self.0.objects
     }

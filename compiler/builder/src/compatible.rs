@@ -16,7 +16,9 @@ pub fn difference(old: &Target, new: &Target) -> Option<&'static str> {
         ("uniform buffer size", old.max_uniform_bytes <= new.max_uniform_bytes),
         ("device addresses", kept(|it| it.addresses)),
         ("integer widths", kept(|it| it.int8) && kept(|it| it.int16) && kept(|it| it.int64)),
-        ("64-bit atomics", kept(|it| it.int64_atomics)),
+        ("64-bit atomics", kept(|it| it.int64_atomics) && kept(Target::has_int64_atomics)),
+        ("its memory model", kept(|it| it.memory_model)),
+        ("fused multiplication", kept(|it| it.fuses_floats) && kept(|it| it.fuses_doubles)),
         ("float atomics", kept(|it| it.float32_atomic_add) && kept(|it| it.float64_atomic_add)),
         ("half precision", floats_kept(old.float16, new.float16)),
         ("single precision", floats_kept(Some(old.float32), Some(new.float32))),
@@ -38,6 +40,11 @@ pub fn difference(old: &Target, new: &Target) -> Option<&'static str> {
     checks.into_iter().find_map(|(what, same)| (!same).then_some(what))
 }
 
+/// Shaders hold the size of a sub-group, which a release may change on a device that has several.
+pub fn needs_new_shaders(old: &Target, new: &Target) -> bool {
+    old.sub_groups.zip(new.sub_groups).is_some_and(|(old, new)| old.size != new.size)
+}
+
 fn covers<T: Copy, const N: usize>(old: Option<T>, new: Option<T>, flags: fn(T) -> [bool; N]) -> bool {
     old.is_none_or(|old| {
         new.is_some_and(|new| flags(old).into_iter().zip(flags(new)).all(|(old, new)| !old || new))
@@ -53,6 +60,5 @@ fn storage_kept(old: SmallStorage, new: SmallStorage) -> bool {
 }
 
 fn sub_groups_kept(old: Option<SubGroups>, new: Option<SubGroups>) -> bool {
-    old.zip(new).is_none_or(|(old, new)| old.size == new.size)
-        && covers(old, new, |it| [it.extended_types, it.shuffle, it.shuffle_relative, it.clustered])
+    covers(old, new, |it| [it.extended_types, it.shuffle, it.shuffle_relative, it.clustered])
 }

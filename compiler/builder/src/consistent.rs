@@ -99,7 +99,7 @@ fn value_fits(kernel: &Kernel, source: Source, place: Place, has_data: impl Fn(u
                 Storage::Data(data) => has_data(data),
             }
         }
-        Source::PrintfAddress | Source::Range(WorkDim | IsPlain) => true,
+        Source::PrintfAddress | Source::AddressBias | Source::Range(WorkDim | IsPlain) => true,
         Source::Range(
             GlobalOffset(axis)
             | GlobalSize(axis)

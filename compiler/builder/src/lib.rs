@@ -20,7 +20,7 @@ pub use binary::{Binary, BinaryKind};
 use binary::{Object, Origin};
 use cached::cached;
 pub use choice::{Abilities, abilities, check_compiler, usable_part};
-pub use clang_bridge::{inspect_il, usable_clang};
+pub use clang_bridge::{BoundFormat, inspect_il, name_image_formats, usable_clang};
 use compiler::{Compiler, Unit};
 use job::Job;
 use kernel_interface::{Executable, Target};
@@ -68,10 +68,10 @@ pub fn build(input: &Input, options: &[u8], target: &Target) -> Result<Built, Er
 /// `clBuildProgram` on a binary of any kind.
 pub fn build_binary(binary: &Binary, options: &[u8], target: &Target) -> Result<Built, Error> {
     Options::parse(options, Stage::Compile)?;
-    match binary.kind() {
-        BinaryKind::Executable => Ok(Built { binary: binary.clone(), log: String::new() }),
-        BinaryKind::Object | BinaryKind::Library => link(&[binary], b"", target),
+    if binary.kind() == BinaryKind::Executable && !compatible::needs_new_shaders(binary.target(), target) {
+        return Ok(Built { binary: binary.clone(), log: String::new() });
     }
+    link(&[binary], b"", target)
 }
 
 pub fn compile(input: &Input, options: &[u8], headers: &[Header], target: &Target) -> Result<Built, Error> {

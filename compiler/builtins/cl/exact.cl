@@ -68,20 +68,40 @@ real nextafter(real x, real y) {
     return x != x || y != y ? x + y : as_real(next);
 }
 
+// value.x 2^power, for a value.x that was rounded, and lacks something of value.y's sign.
+static real scaled_once(real2 value, int power) {
+    real result = ldexp(value.x, power);
+    if (fabs(result) <= MIN_NORMAL) {
+        // Scaling has rounded a second time: a tie there is broken by what the first rounding dropped.
+        real dropped = value.x - ldexp(result, -power);
+        bool tie = fabs(dropped) == ldexp(1, -BIAS - MANTISSA - power);
+        bool beyond = value.y != 0 && (value.y > 0) == (dropped > 0);
+        result = tie && beyond ? copysign(result + copysign(as_real((ubits)1), dropped), value.x) : result;
+    }
+    return result;
+}
+
+// The operator `/`. The significands' quotient lies in [1, 2), where an exact residual shows the nearest double.
+double rounded_divide_f64(double x, double y) {
+    double b = fabs(significand(y)), size = fabs(significand(x)), a = size < b ? 2 * size : size;
+    double inverse = native_recip((float)b);
+    inverse = madd(madd(-b, inverse, 1), inverse, inverse);
+    double q = at_least(madd(residual(a * inverse, b, a), inverse, a * inverse), 1), rest = residual(q, b, a);
+    double step = fabs(rest) > b * 0x1p-53 ? copysign(0x1p-52, rest) : 0;
+    double result = scaled_once((real2)(q + step, rest - step * b), exponent(x) - exponent(y) - (size < b));
+    if (!is_positive_finite(fabs(x)) || !is_positive_finite(fabs(y))) {
+        bool invalid = x != x || y != y || (is_zero(x) && is_zero(y)) || fabs(x) == fabs(y);
+        result = invalid ? NOT_A_NUMBER : is_zero(y) || fabs(x) == INF ? INF : 0;
+    }
+    return flipped(result, high_word(x) ^ high_word(y));
+}
+
 // Multiplies significands exactly, adds with rounding to odd (Boldo and Melquiond), and scales last.
 real fma(real a, real b, real c) {
     int power = exponent(a) + exponent(b), gap = exponent(c) - power;
     real2 product = wide_product(significand(a), significand(b));
     real2 head = wide_sum(significand(c) * power_of_two(int_within(gap, 2 * MANTISSA + 6)), product.x);
-    real2 sum = wide_sum(head.x, odd_sum(head.y, product.y));
-    real result = ldexp(sum.x, power);
-    if (fabs(result) <= MIN_NORMAL) {
-        // Scaling has rounded a second time: a tie there is broken by what the first rounding dropped.
-        real dropped = sum.x - ldexp(result, -power);
-        bool tie = fabs(dropped) == ldexp(1, -BIAS - MANTISSA - power);
-        bool beyond = sum.y != 0 && (sum.y > 0) == (dropped > 0);
-        result = tie && beyond ? copysign(result + copysign(as_real((ubits)1), dropped), sum.x) : result;
-    }
+    real result = scaled_once(wide_sum(head.x, odd_sum(head.y, product.y)), power);
     result = gap > MANTISSA + 5 || !is_finite(c) ? c : result;
     result = is_zero(c) ? a * b : result;
     return is_positive_finite(fabs(a)) && is_positive_finite(fabs(b)) ? result : a * b + c;

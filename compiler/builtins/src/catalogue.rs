@@ -40,6 +40,7 @@ static PORTABLE: Layer = layer!(
     "trigonometric"
 );
 static FLOAT64: Layer = layer!("targets/float64");
+static FUSED: Layer = layer!("targets/fused");
 static LAVAPIPE: Layer = layer!("targets/lavapipe");
 static NVIDIA: Layer = layer!("targets/nvidia");
 static NVIDIA_FLUSHING: Layer = layer!("targets/nvidia_flushing");
@@ -79,26 +80,29 @@ fn definitions(file: &'static str) -> Vec<(&'static str, Definition)> {
 
 /// The definitions in force for one target.
 pub(crate) struct Catalogue {
-    /// The most specific first.
-    layers: Vec<&'static Layer>,
+    /// The most specific first, each with whether it applies to floats and to doubles.
+    layers: [(&'static Layer, [bool; 2]); 6],
 }
 
 impl Catalogue {
     pub fn new(target: &Target) -> Self {
         let nvidia = target.driver == Driver::Nvidia;
         let layers = [
-            (&NVIDIA_FLUSHING, nvidia && !target.float32.denorm_preserve),
-            (&NVIDIA, nvidia),
-            (&LAVAPIPE, target.driver == Driver::Lavapipe),
-            (&FLOAT64, target.float64.is_some() && target.int64),
-            (&PORTABLE, true),
+            (&NVIDIA_FLUSHING, [nvidia && !target.float32.denorm_preserve; 2]),
+            (&NVIDIA, [nvidia; 2]),
+            (&FUSED, [target.fuses_floats, target.fuses_doubles]),
+            (&LAVAPIPE, [target.driver == Driver::Lavapipe; 2]),
+            (&FLOAT64, [target.float64.is_some() && target.int64; 2]),
+            (&PORTABLE, [true; 2]),
         ];
-        Self { layers: layers.into_iter().filter_map(|(layer, applies)| applies.then_some(layer)).collect() }
+        Self { layers }
     }
 
     pub fn find(&self, name: &str, precision: Precision) -> Option<&'static Definition> {
         let specific = format!("{name}{}", precision.suffix());
-        self.layers.iter().find_map(|&layer| {
+        let in_force =
+            self.layers.iter().filter(|(_, applies)| applies[usize::from(precision == Precision::Double)]);
+        in_force.map(|layer| layer.0).find_map(|layer| {
             layer.get(specific.as_str()).or_else(|| layer.get(name).filter(|_| precision != Precision::Half))
         })
     }

@@ -15,7 +15,7 @@ use kernel_interface::{Executable, Target};
 use memchr::memmem;
 pub use search::{clang, usable_clang};
 use serde::{Deserialize, Serialize};
-pub use spirv_lower::{Abilities, abilities, for_old_validators};
+pub use spirv_lower::{Abilities, BoundFormat, abilities, for_old_validators, name_image_formats};
 use spirv_lower::{Code, Program, UnitOptions};
 use toolchain::process::Limits;
 use toolchain::{Error, ErrorKind, Header, Key, Options, Scratch, cache, tools};

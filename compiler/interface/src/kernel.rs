@@ -32,7 +32,17 @@ pub struct Kernel {
     pub private_bytes: u32,
     /// The kernel may reach global memory through a pointer that it loaded or made from an integer.
     pub follows_stored_pointers: bool,
+    /// Nothing that it does depends on the size of a sub-group, so the device may choose one.
+    #[serde(default)]
+    pub ignores_sub_groups: bool,
+    /// It takes pointers to shared virtual memory in the host's form, and adds [`Source::AddressBias`] itself.
+    #[serde(default)]
+    pub translates_addresses: bool,
 }
+
+/// Where the host sees the shared virtual memory of a device whose own addresses it cannot use. Linux puts nothing
+/// there by itself, and no such device has a buffer there. Its size is a power of two, to which it is aligned.
+pub const HOST_WINDOW: std::ops::Range<u64> = 2 << 44..3 << 44;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Descriptor {
@@ -144,6 +154,8 @@ pub enum Source {
         data: u32,
     },
     PrintfAddress,
+    /// What turns an address in [`HOST_WINDOW`] into the device's.
+    AddressBias,
     /// The size, rounded up to whole words; zero for NULL.
     StorageBytes(Storage),
     /// Which [`Resource::Window`] holds it.

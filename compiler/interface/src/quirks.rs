@@ -37,6 +37,12 @@ quirks! {
     misrounds_doubles,
     /// SwiftShader: an unsigned word with its top bit set is rounded twice on its way to a float.
     misrounds_unsigned_words,
+    /// Any GPU, as Vulkan allows: a float is divided by way of a reciprocal, which may overflow or be flushed.
+    divides_by_reciprocal,
+    /// Mesa's GPU drivers, and any other as Vulkan allows: a quotient of doubles is not correctly rounded.
+    misrounds_double_quotients,
+    /// AMD's and Intel's drivers: buffer addresses lie where the host cannot map anything.
+    has_high_addresses,
 }
 
 impl Quirks {

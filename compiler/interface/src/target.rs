@@ -18,6 +18,12 @@ pub struct Target {
     pub int64: bool,
     /// In buffers and in local memory.
     pub int64_atomics: bool,
+    /// In buffers at least.
+    #[serde(default)]
+    pub buffer_int64_atomics: bool,
+    /// The Vulkan memory model, with the device's scope.
+    #[serde(default)]
+    pub memory_model: bool,
     /// Atomic loads, stores, exchanges and adds of floats and of doubles, in buffers and in local memory.
     #[serde(default)]
     pub float32_atomic_add: bool,
@@ -26,6 +32,11 @@ pub struct Target {
     pub float16: Option<FloatControls>,
     pub float32: FloatControls,
     pub float64: Option<FloatControls>,
+    /// `Fma` rounds once, which Vulkan does not promise.
+    #[serde(default)]
+    pub fuses_floats: bool,
+    #[serde(default)]
+    pub fuses_doubles: bool,
     pub storage8: SmallStorage,
     pub storage16: SmallStorage,
     pub variable_pointers_storage_buffer: bool,
@@ -36,7 +47,7 @@ pub struct Target {
     pub explicit_local_layout: bool,
     pub integer_dot_product: bool,
     pub maximal_reconvergence: bool,
-    /// Storage images can be read without a declared format. Writing always can, where there are images.
+    /// Storage images can be read without a declared format.
     pub image_read_without_format: bool,
     pub sub_groups: Option<SubGroups>,
     pub max_push_constant_bytes: u32,
@@ -53,6 +64,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// In buffers; those in local memory may take a lock.
+    pub fn has_int64_atomics(&self) -> bool {
+        self.int64_atomics || self.buffer_int64_atomics
+    }
+
     /// A half's bits can be had only as a 16-bit integer.
     pub fn halves(&self) -> Option<FloatControls> {
         self.float16.filter(|_| self.int16)

@@ -11,7 +11,7 @@ pub struct Abilities {
 
 pub fn abilities(target: &Target) -> Abilities {
     let sub_groups = target.sub_groups.filter(|sub_groups| sub_groups.extended_types && sub_groups.shuffle);
-    let offers: [(bool, &[&str]); 9] = [
+    let offers: [(bool, &[&str]); 8] = [
         (
             true,
             &[
@@ -29,6 +29,7 @@ pub fn abilities(target: &Target) -> Abilities {
                 "cl_khr_spirv_no_integer_wrap_decoration",
                 "__opencl_c_3d_image_writes",
                 "__opencl_c_images",
+                "__opencl_c_read_write_images",
                 "__opencl_c_int64",
                 "__opencl_c_atomic_order_acq_rel",
                 "__opencl_c_atomic_scope_device",
@@ -40,8 +41,7 @@ pub fn abilities(target: &Target) -> Abilities {
                 "__opencl_c_program_scope_global_variables",
             ],
         ),
-        (target.image_read_without_format, &["__opencl_c_read_write_images"]),
-        (target.int64_atomics, &["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]),
+        (target.has_int64_atomics(), &["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]),
         (
             target.integer_dot_product,
             &[
@@ -64,7 +64,7 @@ pub fn abilities(target: &Target) -> Abilities {
         ),
         (target.float64.is_some(), &["cl_khr_fp64", "__opencl_c_fp64"]),
         (
-            target.float64.is_some() && target.int64_atomics,
+            target.float64.is_some() && target.has_int64_atomics(),
             &[
                 "__opencl_c_ext_fp64_global_atomic_add",
                 "__opencl_c_ext_fp64_local_atomic_add",

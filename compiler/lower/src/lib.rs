@@ -10,6 +10,7 @@ mod builtins;
 mod emit;
 mod error;
 mod forecast;
+mod image_formats;
 mod ir;
 mod limits;
 mod passes;
@@ -26,6 +27,7 @@ pub use abilities::{Abilities, abilities};
 pub use emit::for_old_validators;
 pub use error::{Error, Result};
 pub use forecast::check_limits;
+pub use image_formats::{BoundFormat, name_image_formats};
 pub use read::spirv::specialisation_constants;
 
 use error::ensure;

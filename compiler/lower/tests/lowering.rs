@@ -191,9 +191,9 @@ fn function(name: &str, body: &str) -> String {
 }
 
 #[test]
-fn a_fence_across_the_device_makes_plain_accesses_volatile() {
+fn only_a_fence_across_the_device_orders_a_later_write() {
     for (fence, is_volatile) in [("_Z9mem_fencej", true), ("_Z7barrierj", false)] {
-        let body = format!("  store i32 1, ptr addrspace(1) %out, align 4\n  call void @{fence}(i32 2)");
+        let body = format!("  call void @{fence}(i32 2)\n  store i32 1, ptr addrspace(1) %out, align 4");
         let last = final_form(kernel_with(&body, ""));
         assert!(last.contains(&format!("volatile: {is_volatile}")), "{last}");
     }
@@ -302,4 +302,38 @@ fn damaged_programs_get_an_error_or_valid_code() {
         }
     }
     assert!(refused > rounds && accepted.len() > 20, "{refused} refused, {} accepted", accepted.len());
+}
+
+/// A kernel that writes global memory, before a barrier or after it.
+fn with_barrier(writes_first: bool) -> Code {
+    let (store, barrier) =
+        ("store i32 1, ptr addrspace(1) %out, align 4", "call spir_func void @_Z7barrierj(i32 3)");
+    let (first, second) = if writes_first { (store, barrier) } else { (barrier, store) };
+    kernel_with(&format!("  {first}\n  {second}"), "")
+}
+
+#[test]
+fn a_barrier_after_a_write_makes_it_visible() {
+    let text_of = |memory_model, writes_first| {
+        let executable =
+            lower_for(&Target { memory_model, ..target() }, vec![with_barrier(writes_first)], None).unwrap();
+        validate(&executable, "vulkan1.2");
+        let bytes: Vec<u8> = executable.shaders[0].iter().flat_map(|word| word.to_le_bytes()).collect();
+        String::from_utf8(pipe("spirv-dis", &["-"], &bytes)).unwrap()
+    };
+    let modelled = text_of(true, true);
+    // Both kinds of memory, acquired and released, made available and visible.
+    assert!(
+        modelled.contains("NonPrivatePointer") && modelled.contains(&format!(" {}", 0x6148)),
+        "{modelled}"
+    );
+    assert!(!modelled.contains("Volatile"), "{modelled}");
+    assert!(text_of(false, true).contains("Coherent"));
+    assert!(text_of(true, false).contains("GLSL450") && !text_of(false, false).contains("Coherent"));
+}
+
+#[test]
+fn only_a_kernel_that_can_tell_needs_one_size_of_sub_group() {
+    let ignores = |name| lower(code_of(name, bytes_of(name))).unwrap().kernels[0].ignores_sub_groups;
+    assert!(ignores("tile.ll") && !ignores("builtins.spvasm"));
 }

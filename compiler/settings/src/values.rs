@@ -43,6 +43,10 @@ pub enum Feature {
     PushConstants,
     LocalMemory,
     GroupCount,
+    MemoryModel,
+    LocalInt64Atomics,
+    FormatlessImages,
+    CoherentCache,
     /// The absence of this fault of `Quirks`: its workaround then runs.
     Quirk(&'static str),
 }
@@ -128,6 +132,10 @@ impl Parse for Vec<Feature> {
             ("push-constants", &[PushConstants]),
             ("local-memory", &[LocalMemory]),
             ("group-count", &[GroupCount]),
+            ("memory-model", &[MemoryModel]),
+            ("local-int64-atomics", &[LocalInt64Atomics]),
+            ("formatless-images", &[FormatlessImages]),
+            ("coherent-cache", &[CoherentCache]),
             (
                 "small-device",
                 &[

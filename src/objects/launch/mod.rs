@@ -5,9 +5,8 @@ mod windows;
 
 use std::sync::Arc;
 
-use kernel_interface::{
-    self as interface, ArgumentKind, ImageAccess, PRINTF_BUFFER_BYTES, Resource, SamplerState,
-};
+use kernel_interface::{self as interface, ArgumentKind, PRINTF_BUFFER_BYTES, Resource, SamplerState};
+use program_builder::BoundFormat;
 use smallvec::SmallVec;
 
 use self::windows::Windows;
@@ -70,7 +69,7 @@ impl Code {
             interface.name
         );
         let launch = Launch {
-            kernel: self.loaded.kernel(self.index)?.clone(),
+            kernel: self.loaded.kernel(self.index, &self.declared_formats(queue, arguments))?,
             regions: SmallVec::new(),
             descriptors: SmallVec::new(),
             block: None,
@@ -112,6 +111,24 @@ impl Code {
     }
 }
 
+impl Code {
+    /// Of the images whose formats the device must know when it makes a pipeline.
+    fn declared_formats(&self, queue: &Queue, arguments: &Arguments) -> Vec<BoundFormat> {
+        let interface = self.interface();
+        let format_of = |descriptor: &interface::Descriptor| {
+            let Resource::StorageImage { argument } = descriptor.resource else { return None };
+            let (ArgumentKind::Image { access, .. }, Value::Memory(memory)) =
+                (interface.arguments[argument as usize].kind, &arguments.values[argument as usize])
+            else {
+                return None;
+            };
+            let format = memory.upgrade()?.image.as_ref()?.format;
+            queue.vulkan().adapter.needs_declared_format(access).then(|| format.at(descriptor.binding))
+        };
+        interface.descriptors.iter().filter_map(format_of).collect()
+    }
+}
+
 impl Binder<'_> {
     fn name(&self, index: usize) -> String {
         format!(
@@ -140,7 +157,7 @@ impl Binder<'_> {
                 "the device cannot use the format of {} as {access:?}",
                 self.name(index)
             );
-            let bound = image.bind(&memory, command, device, access != ImageAccess::ReadOnly)?;
+            let bound = image.bind(&memory, command, device, access)?;
             self.launch.accesses.push(bound.access);
             self.afterwards.extend(bound.afterwards);
             return Ok(Bound::Image {
@@ -159,6 +176,13 @@ impl Binder<'_> {
         let Some(pointer) = self.queue.context.addresses.find(self.queue.device, address) else {
             return Ok(Bound::Plain);
         };
+        let is_translated = pointer.span.replicas.buffer_on(self.queue.device)?.address_bias() != 0;
+        ensure!(
+            !is_translated || self.interface.translates_addresses || !self.interface.follows_stored_pointers,
+            CL_INVALID_OPERATION,
+            "kernel {} is from a binary that cannot follow shared pointers on this device; build it from source",
+            self.interface.name
+        );
         self.launch.accesses.push(pointer.reach(command, self.queue.device, writes)?);
         Ok(Bound::Buffer(self.launch.accesses.len() - 1, pointer.offset))
     }

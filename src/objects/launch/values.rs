@@ -13,9 +13,13 @@ const MOST_REGIONS: usize = 1 << 20;
 
 impl Binder<'_> {
     fn address(&self, argument: u32) -> u64 {
-        match self.arguments[argument as usize] {
-            Value::Address(address) => address,
-            _ => self.buffer(argument).map_or(0, |(buffer, offset, _)| buffer.address() + offset),
+        match (self.buffer(argument), &self.arguments[argument as usize]) {
+            (Some((buffer, offset, _)), _) if self.interface.translates_addresses => {
+                buffer.address() + offset
+            }
+            (Some((buffer, offset, _)), _) => (buffer.address() + offset).wrapping_add(buffer.address_bias()),
+            (None, &Value::Address(address)) => address,
+            (None, _) => 0,
         }
     }
 
@@ -35,6 +39,7 @@ impl Binder<'_> {
             Source::SamplerFlags { argument } => self.sampler(argument)?.flags().into(),
             Source::DataAddress { data } => self.code.loaded.data()?[data as usize].address(),
             Source::PrintfAddress => self.printf_buffer()?.address(),
+            Source::AddressBias => self.queue.vulkan().address_bias(),
             Source::StorageBytes(storage) => {
                 self.stored(storage)?.map_or(0, |it| (it.bytes.end - it.bytes.start).next_multiple_of(4))
             }

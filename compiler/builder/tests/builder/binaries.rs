@@ -1,7 +1,7 @@
-use kernel_interface::Target;
+use kernel_interface::{SubGroups, Target};
 use program_builder::{Binary, BinaryKind, ErrorKind, build_binary};
 
-use crate::targets;
+use crate::{targets, try_build};
 
 /// Both hold `kernel void stored(…)`. Add a pair for each new format version, and never remake these.
 const EXECUTABLE: &[u8] = include_bytes!("../fixtures/executable-1.bin");
@@ -77,4 +77,18 @@ fn a_device_may_gain_features_but_not_lose_them() {
     assert!(Binary::from_bytes(EXECUTABLE, &richer).is_ok());
     assert!(refusal(EXECUTABLE, &targets::descriptors()).contains("device addresses"));
     assert!(refusal(EXECUTABLE, &Target { float64: None, ..targets::full() }).contains("double precision"));
+}
+
+#[test]
+fn a_binary_for_another_sub_group_size_is_built_again() {
+    let with_size = |size| {
+        let target = targets::full();
+        Target { sub_groups: target.sub_groups.map(|it| SubGroups { size, ..it }), ..target }
+    };
+    let text = "kernel void k(global uint *out) { *out = get_num_sub_groups(); }";
+    let stored = try_build(text, "-cl-std=CL3.0", &with_size(128)).unwrap().binary.to_bytes();
+    let opened = Binary::from_bytes(&stored, &with_size(64)).unwrap();
+    let built = build_binary(&opened, b"", &with_size(64)).unwrap().binary;
+    assert_eq!(Binary::inspect(&built.to_bytes()).unwrap().1.sub_groups, with_size(64).sub_groups);
+    assert_eq!(built.executable().unwrap().kernels[0].name, "k");
 }

@@ -81,6 +81,8 @@ pub const FUNCTIONS: &[Function] = &[
     row("rint", X, 0., 0., "rintl(x)"),
     row("rootn", XN, 16., 4., "root(x, n)"),
     row("round", X, 0., 0., "roundl(x)"),
+    // The operator `/`. Correctly rounded in double.
+    row("rounded_divide", XY, 2.5, 1., "bits == 64 ? (double)x / (double)y : x / y"),
     row("rsqrt", X, 2., 1., "1 / sqrtl(x)"),
     row("sign", X, 0., 0., "isnan(x) ? 0 : copysignl(x != 0, x)"),
     row("signbit", X, 0., 0., "signbit(x) != 0"),

@@ -44,7 +44,7 @@ impl Judge {
         let reference = self.references.function(&format!("reference_{}", function.name));
         let bound = match format.bits {
             bits if bits == HALF.bits => function.half_bound,
-            bits if bits == DOUBLE.bits && function.name == "sqrt" => 0.0,
+            bits if bits == DOUBLE.bits && matches!(function.name, "sqrt" | "rounded_divide") => 0.0,
             _ => function.bound,
         };
         let error = |operands: &Operands, got: &Results, inputs_flushed: bool| {

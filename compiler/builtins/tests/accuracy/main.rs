@@ -32,14 +32,19 @@ fn chosen_functions() -> impl Iterator<Item = &'static Function> {
 fn statements(callee: &str, function: &Function, format: Format) -> String {
     let (real, operands) = (format.name, function.operands);
     let stored = if operands.contains("&e") { "e" } else { "s" };
+    let call = if callee == "rounded_divide" { "(x / y)".into() } else { format!("{callee}({operands})") };
     format!(
         "{real} x = in[4 * i], y = in[4 * i + 1], z = in[4 * i + 2], s = 0; int n = in[4 * i + 3], e = 0;
-        out[2 * i] = ({real}){callee}({operands}); out[2 * i + 1] = {stored};"
+        out[2 * i] = ({real}){call}; out[2 * i + 1] = {stored};"
     )
 }
 
 fn with_doubles(driver: Driver) -> Target {
     Target { driver, int64: true, float64: Some(FloatControls::default()), ..Target::default() }
+}
+
+fn fusing(driver: Driver) -> Target {
+    Target { fuses_floats: true, fuses_doubles: true, ..with_doubles(driver) }
 }
 
 #[test]
@@ -59,8 +64,14 @@ fn host_unfused() {
 
 #[test]
 fn host_nvidia() {
-    host::check(&with_doubles(Driver::Nvidia), FLOAT, true);
-    host::check(&with_doubles(Driver::Nvidia), DOUBLE, false);
+    host::check(&fusing(Driver::Nvidia), FLOAT, true);
+    host::check(&fusing(Driver::Nvidia), DOUBLE, false);
+}
+
+#[test]
+fn host_fused() {
+    host::check(&fusing(Driver::Other), FLOAT, false);
+    host::check(&Target { fuses_floats: false, ..fusing(Driver::Other) }, DOUBLE, false);
 }
 
 #[test]

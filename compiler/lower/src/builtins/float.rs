@@ -40,17 +40,28 @@ pub fn call_maths(context: &mut Context, b: &Builder, name: &str, args: &[Value]
     result.ok_or_else(|| error!(Unsupported, "`{name}` of {ty:?}"))
 }
 
-/// The `/` of floats. Vulkan promises nothing for a divisor whose reciprocal is subnormal.
-pub fn divide(context: &Context, b: &Builder, x: Value, y: Value) -> Value {
+/// The `/` of floats.
+pub fn divide(context: &mut Context, b: &Builder, x: Value, y: Value) -> Value {
+    let target = context.target;
     match b.ty(y) {
         Type::F16 => {
             let [x, y] = [x, y].map(|half| b.core(Spv::FConvert, Type::F32, &[half]));
             b.core(Spv::FConvert, Type::F16, &[b.fdiv(x, y)])
         }
-        Type::F32 if !context.bare_maths && context.target.driver != Driver::Lavapipe => {
-            let is_huge = b.compare(Spv::FOrdGreaterThan, b.glsl(Glsl::FAbs, y, &[]), 2f64.powi(126));
-            let scale = b.select(is_huge, b.float(Type::F32, 0.25), 1.0);
+        Type::F32 if !context.bare_maths && target.quirks.divides_by_reciprocal => {
+            let size = b.glsl(Glsl::FAbs, y, &[]);
+            let is_huge = b.compare(Spv::FOrdGreaterThan, size, 2f64.powi(126));
+            let mut scale = b.select(is_huge, b.float(Type::F32, 0.25), 1.0);
+            if target.float32.denorm_preserve || target.driver == Driver::Lavapipe {
+                scale = b.select(b.fless(size, 2f64.powi(-126)), b.float(Type::F32, 2f64.powi(24)), scale);
+            }
             b.fdiv(b.fmul(x, scale), b.fmul(y, scale))
+        }
+        Type::F64 if target.quirks.misrounds_double_quotients => {
+            match library_function(context, "rounded_divide", Type::F64, 1) {
+                Some(function) => b.call(function, &[x, y], &[Type::F64])[0],
+                None => b.fdiv(x, y),
+            }
         }
         _ => b.fdiv(x, y),
     }
@@ -115,7 +126,7 @@ pub(super) fn whole_number(b: &Builder, target: &Target, op: Glsl, x: Value) -> 
     with_sign(b, rounded, x)
 }
 
-fn simple(context: &Context, b: &Builder, call: &Call, ty: Type) -> Expansion {
+fn simple(context: &mut Context, b: &Builder, call: &Call, ty: Type) -> Expansion {
     let unary = |op| call.map(|[x]| b.glsl(op, x, &[]));
     let mad = |x, y, z| b.emit(Op::Mad, ty, &[x, y, z]);
     let clamp = |x, low, high| b.glsl(Glsl::NMin, b.glsl(Glsl::NMax, x, &[low]), &[high]);

@@ -1,7 +1,7 @@
 //! Writes accesses to global memory, by address or through a descriptor.
 
 use kernel_interface::Resource;
-use spirv::{Capability, Decoration, MemoryAccess, StorageClass};
+use spirv::{Capability, Decoration, StorageClass};
 
 use super::Emitter;
 use super::writer::Id;
@@ -15,43 +15,35 @@ pub struct View {
     pub is_coherent: bool,
 }
 
-impl View {
-    fn of(access: Access, ty: Type) -> Self {
-        Self { ty: access.held_as.unwrap_or(ty), lanes: access.lanes, is_coherent: access.volatile }
-    }
-}
-
 impl Emitter<'_> {
+    fn view(&self, access: Access, ty: Type) -> View {
+        let is_coherent = access.volatile && !self.uses_memory_model;
+        View { ty: access.held_as.unwrap_or(ty), lanes: access.lanes, is_coherent }
+    }
+
     pub(super) fn load(&mut self, inst: &Inst, access: Access, place: Id) -> Id {
-        let view = View::of(access, inst.ty);
+        let view = self.view(access, inst.ty);
         let (pointer, ty) = (self.pointer(inst, place, view), self.w.vector(view.ty, view.lanes.into()));
-        let loaded = self.w.compute(Spv::Load, ty, &[vec![pointer], self.operands(access)].concat());
+        let operands = self.global_operands(Spv::Load, access);
+        let loaded = self.w.compute(Spv::Load, ty, &[vec![pointer], operands].concat());
         if access.held_as.is_some() { self.convert(loaded, inst.ty) } else { loaded }
     }
 
     pub(super) fn store(&mut self, inst: &Inst, access: Access, place: Id, lanes: &[Id]) -> Id {
-        let view = View::of(access, self.function.accessed_type(inst));
+        let view = self.view(access, self.function.accessed_type(inst));
         let pointer = self.pointer(inst, place, view);
         let value = if access.held_as.is_some() {
             self.convert(lanes[0], view.ty)
         } else {
             self.w.compose(view.ty, lanes)
         };
-        self.effect(Spv::Store, &[vec![pointer, value], self.operands(access)].concat())
+        let operands = self.global_operands(Spv::Store, access);
+        self.effect(Spv::Store, &[vec![pointer, value], operands].concat())
     }
 
     fn convert(&mut self, value: Id, to: Type) -> Id {
         let to = self.w.scalar(to);
         self.w.compute(Spv::UConvert, to, &[value])
-    }
-
-    fn operands(&self, access: Access) -> Vec<u32> {
-        let volatility = if access.volatile { MemoryAccess::VOLATILE.bits() } else { 0 };
-        if self.target.addresses {
-            vec![MemoryAccess::ALIGNED.bits() | volatility, access.align]
-        } else {
-            vec![volatility]
-        }
     }
 
     /// `place` holds the instruction's first operand.

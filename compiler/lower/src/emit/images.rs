@@ -92,7 +92,10 @@ impl Emitter<'_> {
                 self.w.need(Capability::StorageImageWriteWithoutFormat);
                 let value = self.w.compose(lane_type, &args[count..]);
                 let value = recast(self, texel_type, value);
-                return self.effect(Spv::ImageWrite, &[image, coordinates, value]);
+                return self.effect(
+                    Spv::ImageWrite,
+                    &[vec![image, coordinates, value], self.texel_operands()].concat(),
+                );
             }
             (_, Some(sampler)) => {
                 let (sampler, pair_type) =
@@ -117,7 +120,8 @@ impl Emitter<'_> {
             }
             _ => {
                 self.w.need(Capability::StorageImageReadWithoutFormat);
-                self.w.compute(Spv::ImageRead, texel_type, &[image, coordinates])
+                let operands = [vec![image, coordinates], self.texel_operands()].concat();
+                self.w.compute(Spv::ImageRead, texel_type, &operands)
             }
         };
         recast(self, plain_type, read)
@@ -161,6 +165,7 @@ impl Emitter<'_> {
             match access {
                 ImageAccess::ReadOnly => {}
                 ImageAccess::WriteOnly => w.decorate(variable, Decoration::NonReadable, &[]),
+                ImageAccess::ReadWrite if self.uses_memory_model => {}
                 ImageAccess::ReadWrite => w.decorate(variable, Decoration::Coherent, &[]),
             }
             variable

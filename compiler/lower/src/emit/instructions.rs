@@ -1,15 +1,13 @@
 //! Writes one instruction.
 
-use spirv::{
-    Capability, Decoration, GroupOperation, MemoryAccess, MemorySemantics, PackedVectorFormat, Scope,
-};
+use spirv::{Capability, Decoration, GroupOperation, PackedVectorFormat, Scope};
 
 use super::Emitter;
 use super::global_memory::View;
 use super::writer::Id;
 use crate::Result;
 use crate::error::{bail, ensure};
-use crate::ir::{Fence, Glsl, Inst, Op, Spv, Type};
+use crate::ir::{Glsl, Inst, Op, Spv, Type};
 
 impl Emitter<'_> {
     /// Gives the id of the result; zero if there is none.
@@ -21,7 +19,6 @@ impl Emitter<'_> {
         }
         ensure!(inst.ty.is_native(self.target), Internal, "{:?} of {:?} was not lowered", inst.op, inst.ty);
         let (ty, accessed) = (self.w.scalar(inst.ty), self.function.accessed_type(inst));
-        let volatility = |volatile: bool| Vec::from_iter(volatile.then_some(MemoryAccess::VOLATILE.bits()));
         Ok(match inst.op {
             // Conversions too: Mesa would take `(double)(float)x` for `x`.
             Op::Core(
@@ -68,14 +65,20 @@ impl Emitter<'_> {
             Op::Store(access) => self.store(inst, access, args[0], &args[1..]),
             Op::LoadElement { array, lanes, volatile } => {
                 let (pointer, ty) = (self.element(array, args[0]), self.w.vector(accessed, lanes.into()));
-                self.w.compute(Spv::Load, ty, &[vec![pointer], volatility(volatile)].concat())
+                let operands = self.element_operands(Spv::Load, array, volatile);
+                self.w.compute(Spv::Load, ty, &[vec![pointer], operands].concat())
             }
             Op::StoreElement { array, volatile } => {
                 let (pointer, value) = (self.element(array, args[0]), self.w.compose(accessed, &args[1..]));
-                self.effect(Spv::Store, &[vec![pointer, value], volatility(volatile)].concat())
+                let operands = self.element_operands(Spv::Store, array, volatile);
+                self.effect(Spv::Store, &[vec![pointer, value], operands].concat())
             }
             Op::Atomic(op, _) => {
-                let pointer = self.pointer(inst, args[0], View { ty: accessed, lanes: 1, is_coherent: true });
+                let pointer = self.pointer(
+                    inst,
+                    args[0],
+                    View { ty: accessed, lanes: 1, is_coherent: !self.uses_memory_model },
+                );
                 self.atomic(op, accessed, pointer, Scope::Device, &args[1..])
             }
             Op::AtomicElement(op, array) => {
@@ -83,12 +86,12 @@ impl Emitter<'_> {
                 self.atomic(op, accessed, pointer, Scope::Workgroup, &args[1..])
             }
             Op::Barrier(among, fence) => {
-                let operands =
-                    [among as u32, fence.scope as u32, semantics(fence)].map(|number| self.w.word(number));
+                let operands = [among as u32, fence.scope as u32, self.semantics(fence)]
+                    .map(|number| self.w.word(number));
                 self.effect(Spv::ControlBarrier, &operands)
             }
-            Op::Fence(fence) if semantics(fence) != 0 => {
-                let operands = [fence.scope as u32, semantics(fence)].map(|number| self.w.word(number));
+            Op::Fence(fence) if self.semantics(fence) != 0 => {
+                let operands = [fence.scope as u32, self.semantics(fence)].map(|number| self.w.word(number));
                 self.effect(Spv::MemoryBarrier, &operands)
             }
             Op::SubGroup(op, operation) => self.sub_group(op, operation, inst.ty, args),
@@ -151,13 +154,4 @@ impl Emitter<'_> {
         let ty = self.w.vector(ty, if op == GroupNonUniformBallot { 4 } else { 1 });
         self.w.compute(op, ty, &operands)
     }
-}
-
-fn semantics(fence: Fence) -> u32 {
-    let mut semantics = MemorySemantics::empty();
-    semantics.set(MemorySemantics::WORKGROUP_MEMORY, fence.local);
-    semantics.set(MemorySemantics::UNIFORM_MEMORY, fence.global);
-    semantics.set(MemorySemantics::IMAGE_MEMORY, fence.image);
-    semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
-    semantics.bits()
 }

@@ -46,6 +46,7 @@ fn supply(input: Input) -> Supply {
         Input::WindowIndex(storage) => Specialised(Source::WindowIndex(storage)),
         Input::WindowOffset(storage) => Stored(Source::WindowOffset(storage)),
         Input::PrintfAddress => Stored(Source::PrintfAddress),
+        Input::AddressBias => Stored(Source::AddressBias),
         Input::ChannelOrder(argument) => Stored(Source::ImageChannelOrder { argument }),
         Input::ChannelType(argument) => Stored(Source::ImageChannelType { argument }),
         Input::SamplerFlags(argument) => Stored(Source::SamplerFlags { argument }),

@@ -5,6 +5,7 @@ mod global_memory;
 mod images;
 mod instructions;
 mod interface;
+mod ordering;
 mod writer;
 
 use kernel_interface::{Kernel, Resource, Target};
@@ -16,13 +17,15 @@ use crate::error::{bail, ensure};
 use crate::ir::{Array, Function, Op, Space, Spv, Type};
 use crate::passes::Job;
 use interface::Interface;
-use writer::{Id, Section, Writer, string};
+pub use writer::Section;
+use writer::{Id, Writer, string};
 
 const ENTRY_POINT: &str = "main";
 
 struct Emitter<'a> {
     function: &'a Function,
     target: &'a Target,
+    uses_memory_model: bool,
     w: Writer,
     interface: Interface,
     glsl: Id,
@@ -47,6 +50,7 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
         local_bytes: job.local_bytes,
         private_bytes: job.private_bytes,
         follows_stored_pointers: job.follows_stored_pointers,
+        translates_addresses: job.translates_addresses,
         ..Kernel::default()
     };
     let mut w = Writer::default();
@@ -55,6 +59,7 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
     let mut emitter = Emitter {
         function,
         target,
+        uses_memory_model: job.uses_memory_model,
         w,
         interface,
         glsl,
@@ -66,7 +71,20 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
     emitter.fetch_leaves()?;
     emitter.steps(&crate::structure::structure(function)?)?;
     let words = emitter.finish(definition.finite_math)?;
-    Ok((emitter.interface.kernel, words))
+    let sees_sub_groups =
+        emitter.w.capabilities.contains(&Capability::GroupNonUniform) || counts_on_lockstep(function);
+    Ok((Kernel { ignores_sub_groups: !sees_sub_groups, ..emitter.interface.kernel }, words))
+}
+
+/// Programs pass values within a sub-group through its barrier, or through volatile local memory with none.
+fn counts_on_lockstep(function: &Function) -> bool {
+    function.instructions().any(|(_, inst)| match inst.op {
+        Op::Barrier(among, _) => among == spirv::Scope::Subgroup,
+        Op::LoadElement { array, volatile, .. } => {
+            volatile && function.arrays[array as usize].space == Space::Local
+        }
+        _ => false,
+    })
 }
 
 /// A shader of ours without the mode of maximal reconvergence, which SPIRV-Tools before 2024 takes for an error.
@@ -188,6 +206,9 @@ impl Emitter<'_> {
         let w = &mut self.w;
         w.need(Capability::Shader);
         w.capabilities.extend(target.addresses.then_some(Capability::PhysicalStorageBufferAddresses));
+        if self.uses_memory_model {
+            w.capabilities.extend([Capability::VulkanMemoryModel, Capability::VulkanMemoryModelDeviceScope]);
+        }
         // A short integer that is only loaded, stored and converted needs just its storage capability.
         w.capabilities.retain(|&it| {
             (it != Capability::Int8 || target.int8) && (it != Capability::Int16 || target.int16)
@@ -201,6 +222,7 @@ impl Emitter<'_> {
         for (wanted, extension) in [
             (minor < 5 && target.addresses, "SPV_KHR_physical_storage_buffer"),
             (minor < 5 && has(Capability::StorageBuffer8BitAccess), "SPV_KHR_8bit_storage"),
+            (minor < 5 && self.uses_memory_model, "SPV_KHR_vulkan_memory_model"),
             (has(Capability::DotProduct), "SPV_KHR_integer_dot_product"),
             (
                 has(Capability::AtomicFloat32AddEXT) || has(Capability::AtomicFloat64AddEXT),
@@ -222,7 +244,8 @@ impl Emitter<'_> {
         } else {
             AddressingModel::Logical
         };
-        module.put(Spv::MemoryModel, &[addressing as u32, MemoryModel::GLSL450 as u32]);
+        let model = if self.uses_memory_model { MemoryModel::Vulkan } else { MemoryModel::GLSL450 };
+        module.put(Spv::MemoryModel, &[addressing as u32, model as u32]);
         let listed = w
             .globals
             .iter()

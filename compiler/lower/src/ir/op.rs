@@ -134,6 +134,7 @@ pub enum Input {
     BufferAddress(u32),
     DataAddress(u32),
     PrintfAddress,
+    AddressBias,
     StorageBytes(Storage),
     WindowIndex(Storage),
     WindowOffset(Storage),

@@ -11,6 +11,7 @@ mod flow;
 mod hide_zeros;
 mod inline;
 mod keep_sign_bits;
+mod lock_local_atomics;
 mod lower_divisions;
 mod lower_printf;
 mod make_coherent;
@@ -21,6 +22,7 @@ mod promote;
 mod regroup_accesses;
 mod simplify;
 mod split_longs;
+mod translate_addresses;
 mod widen_integers;
 
 use kernel_interface::{PrintfString, Target};
@@ -48,10 +50,15 @@ impl<'a> Shared<'a> {
 }
 
 /// A kernel on its way, and what has been learnt about it.
+#[derive(Default)]
 pub struct Job {
     pub kernel: KernelDefinition,
     pub function: Function,
     pub follows_stored_pointers: bool,
+    /// It stores the address of a buffer, or computes with it as a number.
+    pub shows_addresses: bool,
+    pub translates_addresses: bool,
+    pub uses_memory_model: bool,
     pub local_bytes: u32,
     pub private_bytes: u32,
 }
@@ -71,11 +78,21 @@ const PASSES: &[(&str, Need, Pass)] = &[
     ("drop-dead-code", ALWAYS, |_, job| simplify::run(&mut job.function)),
     ("enclose-locks", ALWAYS, enclose_locks::run),
     ("place-globals", ALWAYS, place_globals::run),
+    (
+        "lock-local-atomics",
+        |target| target.buffer_int64_atomics && !target.int64_atomics,
+        lock_local_atomics::run,
+    ),
     ("make-coherent", ALWAYS, make_coherent::run),
     ("keep-sign-bits", ALWAYS, keep_sign_bits::run),
     ("regroup-accesses", regroup_accesses::is_needed, regroup_accesses::run),
     ("lower-memory", ALWAYS, memory::run),
     ("emulate-short-storage", emulate_short_storage::is_needed, emulate_short_storage::run),
+    (
+        "translate-addresses",
+        |target| target.addresses && target.quirks.has_high_addresses,
+        translate_addresses::run,
+    ),
     ("bind-buffers", |target| !target.addresses, bind_buffers::run),
     ("lower-divisions", |target| !target.int64 || target.quirks.merges_wide_divisions, lower_divisions::run),
     ("widen-integers", widen_integers::is_needed, widen_integers::run),
@@ -89,7 +106,7 @@ const PASSES: &[(&str, Need, Pass)] = &[
 
 pub fn run(shared: &mut Shared, mut kernel: KernelDefinition, mut observer: Observer) -> Result<Job> {
     let function = std::mem::take(&mut kernel.entry);
-    let mut job = Job { kernel, function, follows_stored_pointers: false, local_bytes: 0, private_bytes: 0 };
+    let mut job = Job { kernel, function, ..Job::default() };
     for (index, (name, is_needed, pass)) in PASSES.iter().enumerate() {
         if !is_needed(shared.target) {
             continue;

@@ -26,7 +26,7 @@ pub fn flat(order: cl_channel_order, channel: cl_channel_type, width: usize, hei
     ImageShape { kind: CL_MEM_OBJECT_IMAGE2D, order, channel, size: [width, height, 1] }
 }
 
-fn image_from(cl: &Cl, flags: cl_mem_flags, shape: ImageShape, data: &[u8]) -> Result<Mem> {
+pub fn image_from(cl: &Cl, flags: cl_mem_flags, shape: ImageShape, data: &[u8]) -> Result<Mem> {
     let buffer =
         (shape.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER).then(|| cl.context.buffer(0, data.len())).transpose()?;
     let image = cl.context.image(flags, shape, buffer.as_ref())?;
@@ -34,7 +34,7 @@ fn image_from(cl: &Cl, flags: cl_mem_flags, shape: ImageShape, data: &[u8]) -> R
 }
 
 #[track_caller]
-fn expect_image(cl: &Cl, image: &Mem, shape: ImageShape, expected: &[u8]) {
+pub fn expect_image(cl: &Cl, image: &Mem, shape: ImageShape, expected: &[u8]) {
     let mut actual = vec![0u8; expected.len()];
     cl.queue.read_image(image, [0; 3], shape.size, &mut actual).unwrap();
     assert_eq!(actual, expected, "{shape:x?}");

@@ -22,6 +22,7 @@ mod long_integers;
 mod lowering;
 mod many_buffers;
 mod model;
+mod other_gpus;
 mod out_of_order;
 mod platform;
 mod pointers;
@@ -55,6 +56,7 @@ fn main() -> std::process::ExitCode {
         many_buffers::TESTS,
         locks::TESTS,
         limits::TESTS,
+        other_gpus::TESTS,
         cases::TESTS,
         constructs::TESTS,
         vector_parts::TESTS,

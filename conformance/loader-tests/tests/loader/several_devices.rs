@@ -9,7 +9,7 @@ use crate::svm::pointers::ADVANCE_THROUGH;
 tests! {
     OPPOSITES => a_buffer_follows_its_launches, two_devices_write_their_own_parts_of_a_buffer,
         an_image_follows_its_commands;
-    BY_ADDRESS => coarse_svm_is_shared, fine_svm_is_shared, a_buffer_has_an_address_on_each_device;
+    &[DEFAULT, STAGED] => coarse_svm_is_shared, fine_svm_is_shared, a_buffer_has_an_address_on_each_device;
     ONCE => a_program_runs_only_where_it_is_built;
 }
 

@@ -17,18 +17,19 @@ use crate::error::ensure;
 use crate::ir::{Builder, Function, Input, Inst, Op, Replacements, Space, Spv, Type, Value};
 use crate::{Result, limits};
 use access::{InArray, in_global, result_count};
-pub use atomics::store_field;
+pub use atomics::{store_field, updated};
 use layout::{Layout, tag};
 use provenance::Provenance;
 
 pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     let provenance = Provenance::new(&job.function);
     note_global_accesses(job, &provenance);
+    job.shows_addresses = provenance.shows_addresses(&job.function);
     let function = &mut job.function;
     let is_wide_atomic =
         |inst: &Inst| matches!(inst.op, Op::Atomic(..)) && function.accessed_type(inst) == Type::I64;
     let allowed =
-        shared.target.int64_atomics || !function.instructions().any(|(_, inst)| is_wide_atomic(inst));
+        shared.target.has_int64_atomics() || !function.instructions().any(|(_, inst)| is_wide_atomic(inst));
     ensure!(allowed, Unsupported, "64-bit atomics on a device without them");
     let mut layout = Layout::new(function, &provenance, shared.target);
     // A rewritten operand has no provenance of its own, so keep what each instruction had.

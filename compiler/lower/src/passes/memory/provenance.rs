@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Function, Input, Op, Space, Spv, Type, Value};
+use crate::ir::{Function, Input, Inst, Op, Space, Spv, Type, Value};
 use crate::passes::flow::Flow;
 
 const GLOBAL: u8 = 1;
@@ -42,14 +42,13 @@ fn parents<'a>(function: &'a Function, flow: &'a Flow, value: Value) -> Option<&
 fn contained_operands(op: Op) -> usize {
     match op {
         Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Offset { .. } | Op::InSpace(_) => 1,
-        Op::Core(op)
-            if op == Spv::Select
-                || (Spv::IEqual as u32..=Spv::SLessThanEqual as u32).contains(&(op as u32)) =>
-        {
-            3
-        }
+        _ if op == Op::Core(Spv::Select) || is_comparison(op) => 3,
         _ => 0,
     }
+}
+
+fn is_comparison(op: Op) -> bool {
+    matches!(op, Op::Core(op) if (Spv::IEqual as u32..=Spv::SLessThanEqual as u32).contains(&(op as u32)))
 }
 
 impl Provenance {
@@ -125,6 +124,18 @@ impl Provenance {
 
     pub fn is_unknown(&self, pointer: Value) -> bool {
         self.origins[pointer.index()] & UNKNOWN != 0
+    }
+
+    /// Whether the address of a buffer is stored, computed with, or compared with one from elsewhere.
+    pub fn shows_addresses(&self, function: &Function) -> bool {
+        let is_address = |value: Value| self.origins[value.index()] & GLOBAL != 0;
+        let compares = |inst: &Inst| {
+            is_comparison(inst.op)
+                && inst.args.iter().any(|&arg| is_address(arg))
+                && inst.args.iter().any(|&arg| self.is_unknown(arg))
+        };
+        function.uses().any(|value| is_address(value) && self.class(value) == self.escaped())
+            || function.instructions().any(|(_, inst)| compares(inst))
     }
 
     pub fn may_point_to(&self, pointer: Value, space: Space) -> bool {
