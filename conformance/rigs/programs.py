@@ -88,8 +88,12 @@ def record_opencv(mask: str, folder: Path) -> None:
         for check in checks:
             (folder / check).mkdir()
             script: list[str | Path] = [*run, RUNNER / "checks/opencv_umat.py", f"check_{check}"]
-            if subprocess.run(script, cwd=folder / check, env=env, check=False).returncode:
-                raise UsageError(f"OpenCV's kernels cannot be recorded: {check} fails on lavapipe")
+            # Whether the result is right is the suite's question.
+            ran = subprocess.run(
+                script, cwd=folder / check, env=env, check=False, capture_output=True, text=True
+            )
+            if not any((folder / check).iterdir()):
+                raise UsageError(f"OpenCV's {check} built no program on lavapipe:\n{ran.stderr}")
 
 
 # Each takes the device's features.
