@@ -13,8 +13,20 @@ unsafe extern "C" {
     fn fesetenv(environment: *const Environment) -> i32;
 }
 
-/// `FE_DFL_ENV` of glibc and musl.
-const DEFAULT: *const Environment = std::ptr::without_provenance(usize::MAX);
+/// `FE_DFL_ENV`, which is no real address in glibc and musl.
+#[cfg(target_os = "linux")]
+fn default_environment() -> *const Environment {
+    std::ptr::without_provenance(usize::MAX)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn default_environment() -> *const Environment {
+    unsafe extern "C" {
+        #[cfg_attr(target_os = "android", link_name = "__fe_dfl_env")]
+        static _FE_DFL_ENV: u8;
+    }
+    (&raw const _FE_DFL_ENV).cast()
+}
 
 /// The host's mode, until it is dropped.
 pub struct HostMode(Box<Environment>);
@@ -31,7 +43,7 @@ fn switch() -> HostMode {
     // SAFETY: `saved` has room for an environment, and the C library knows the default's pointer.
     unsafe {
         fegetenv(&mut *saved);
-        fesetenv(DEFAULT);
+        fesetenv(default_environment());
     }
     HostMode(saved)
 }

@@ -1,6 +1,6 @@
 //! Living in someone else's process: its clock, its stderr, its signals, its `fork` and its exit.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -85,9 +85,47 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
+#[cfg(not(target_os = "macos"))]
+pub fn thread_id() -> u64 {
+    // SAFETY: the call touches no memory.
+    unsafe { libc::gettid() as u64 }
+}
+
+#[cfg(target_os = "macos")]
+pub fn thread_id() -> u64 {
+    let mut id = 0;
+    // SAFETY: `id` is a valid place for the result.
+    unsafe { libc::pthread_threadid_np(libc::pthread_self(), &mut id) };
+    id
+}
+
+#[cfg(not(target_os = "macos"))]
 pub fn is_main_thread() -> bool {
-    // SAFETY: neither call touches memory.
-    unsafe { libc::gettid() == libc::getpid() }
+    thread_id() == u64::from(std::process::id())
+}
+
+#[cfg(target_os = "macos")]
+pub fn is_main_thread() -> bool {
+    // SAFETY: the call touches no memory.
+    unsafe { libc::pthread_main_np() == 1 }
+}
+
+/// Maps fresh pages at exactly this address. The error is `AlreadyExists` if something else is there.
+pub fn map_zeros_at(address: usize, size: usize) -> io::Result<()> {
+    /// Linux's `MAP_FIXED_NOREPLACE`, which the `libc` crate lacks for Android.
+    const NO_REPLACING: libc::c_int = if cfg!(target_os = "macos") { 0 } else { 0x10_0000 };
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | NO_REPLACING;
+    // SAFETY: with these flags no existing mapping is replaced.
+    match unsafe { libc::mmap(address as _, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) } {
+        libc::MAP_FAILED => Err(io::Error::last_os_error()),
+        start if start as usize == address => Ok(()),
+        // macOS, and Linux before 4.17, take the address only as a hint.
+        elsewhere => {
+            // SAFETY: the pages were mapped just now, and nothing refers to them.
+            unsafe { libc::munmap(elsewhere, size) };
+            Err(io::ErrorKind::AlreadyExists.into())
+        }
+    }
 }
 
 pub fn mark_exiting() {
@@ -115,7 +153,7 @@ fn without_signals<T>(start: impl FnOnce() -> T) -> T {
     }
 }
 
-fn cannot_start(name: &str, cause: std::io::Error) -> Error {
+fn cannot_start(name: &str, cause: io::Error) -> Error {
     error!(CL_OUT_OF_HOST_MEMORY, "cannot start thread {name}: {cause}")
 }
 
@@ -142,6 +180,7 @@ pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
 /// Writes through C's stdout, so that a kernel's output keeps its order with the host's.
 pub fn print(text: &[u8]) {
     unsafe extern "C" {
+        #[cfg_attr(target_os = "macos", link_name = "__stdoutp")]
         static stdout: *mut libc::FILE;
     }
     // SAFETY: `text` is readable for its length, and C's streams lock themselves.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{AtPath, Error, Result};
 
 pub fn driver() -> Result<PathBuf> {
-    find("libvulcl.so")
+    find(if cfg!(target_os = "macos") { "libvulcl.dylib" } else { "libvulcl.so" })
 }
 
 pub fn clspv_launcher() -> Result<PathBuf> {

@@ -22,6 +22,13 @@ pub fn adapters() -> Vec<Adapter> {
     adapters
 }
 
+fn has_portability_enumeration(entry: &ash::Entry) -> Result<bool> {
+    // SAFETY: the call takes no handle.
+    let offered = unsafe { entry.enumerate_instance_extension_properties(None) }
+        .checked("vkEnumerateInstanceExtensionProperties")?;
+    Ok(offered.iter().any(|one| one.extension_name_as_c_str() == Ok(ash::khr::portability_enumeration::NAME)))
+}
+
 fn list() -> Result<Vec<Adapter>> {
     // SAFETY: the system's Vulkan loader is trusted, and is kept so that its functions stay valid.
     let entry = unsafe { ash::Entry::load() }
@@ -29,7 +36,14 @@ fn list() -> Result<Vec<Adapter>> {
     static LOADER: std::sync::OnceLock<ash::Entry> = std::sync::OnceLock::new();
     let entry = LOADER.get_or_init(|| entry);
     let application = vk::ApplicationInfo::default().engine_name(c"vulcl").api_version(NEWEST_API);
-    let create = vk::InstanceCreateInfo::default().application_info(&application);
+    let mut create = vk::InstanceCreateInfo::default().application_info(&application);
+    // The loader hides drivers such as MoltenVK from a program that does not ask for them.
+    let portability = [ash::khr::portability_enumeration::NAME.as_ptr()];
+    if has_portability_enumeration(entry)? {
+        create = create
+            .flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR)
+            .enabled_extension_names(&portability);
+    }
     // SAFETY: `create` is complete, and the instance is never destroyed.
     let (instance, handles) = unsafe {
         let instance =

@@ -40,18 +40,15 @@ impl Device {
 
     /// Returns false if the host has something else at the block's address.
     fn place_on_host(&self, block: &mut Block, residence: Residence) -> Result<bool> {
-        let (address, size) = (block.address as *mut libc::c_void, block.size as usize);
-        if block.mapped == address as usize {
+        let address = block.address as usize;
+        if block.mapped == address {
             return Ok(true);
         }
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
-        // SAFETY: with these flags no existing mapping is replaced.
-        if unsafe { libc::mmap(address, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) } != address {
-            let cause = io::Error::last_os_error();
+        if let Err(cause) = crate::process::map_zeros_at(address, block.size as usize) {
             ensure!(
                 cause.kind() == io::ErrorKind::AlreadyExists,
                 CL_MEM_OBJECT_ALLOCATION_FAILURE,
-                "the host cannot use the device's address {address:?}: {cause}"
+                "the host cannot use the device's address {address:#x}: {cause}"
             );
             return Ok(false);
         }

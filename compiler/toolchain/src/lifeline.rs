@@ -27,6 +27,10 @@ impl Lifeline {
 
     #[expect(unsafe_code, reason = "rustix has no call for a file's owner or its signal")]
     pub fn tie_to(&self, group: Pid) {
+        // macOS cannot choose the signal, and the default one is ignored.
+        if cfg!(target_os = "macos") {
+            return;
+        }
         let steps = [
             (libc::F_SETOWN, -group.as_raw_pid()),
             (F_SETSIG, libc::SIGKILL),

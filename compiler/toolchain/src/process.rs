@@ -11,14 +11,13 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 
 use crate::lifeline::Lifeline;
 use crate::{Error, ErrorKind};
 
 /// What a tool prints beyond this is dropped.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
-pub(crate) const MAX_FILE_BYTES: u64 = 1 << 30;
 /// How soon an exit is noticed when a grandchild keeps the pipe open.
 const CHECK_EVERY: Duration = Duration::from_millis(10);
 /// A short compile spends much of its time in page faults.
@@ -101,6 +100,8 @@ pub fn run_watched(
     command.stdout(writer.try_clone().map_err(cannot_run)?).stderr(writer);
     let group = Group(command.spawn().map_err(cannot_run)?);
     drop(command);
+    // macOS cannot limit another process, so there only the time is watched.
+    #[cfg(not(target_os = "macos"))]
     group.limit(limits);
     lifeline.tie_to(group.leader());
 
@@ -134,7 +135,10 @@ impl Group {
         Pid::from_child(&self.0)
     }
 
+    #[cfg(not(target_os = "macos"))]
     fn limit(&self, limits: Limits) {
+        use rustix::process::{Resource, Rlimit};
+        const MAX_FILE_BYTES: u64 = 1 << 30;
         for (resource, wanted) in [
             (Resource::As, limits.memory_bytes),
             (Resource::Core, 0),

@@ -2,6 +2,7 @@
 
 use std::mem::ManuallyDrop;
 
+use ash::khr::portability_enumeration;
 use ash::{Entry, Instance, vk};
 
 use super::Report;
@@ -18,10 +19,7 @@ pub(super) fn check(report: &mut Report) {
         Ok(entry) => ManuallyDrop::new(entry),
         Err(error) => return report.fault(TOPIC, error, "install the Vulkan loader (Debian: libvulkan1)"),
     };
-    let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
-    let info = vk::InstanceCreateInfo::default().application_info(&application);
-    // SAFETY: the create info is complete, and outlives the call.
-    let instance = match unsafe { entry.create_instance(&info, None) } {
+    let instance = match start(&entry) {
         Ok(instance) => instance,
         Err(error) => return report.fault(TOPIC, format_args!("no driver starts ({error:?})"), GET_A_DRIVER),
     };
@@ -32,6 +30,20 @@ pub(super) fn check(report: &mut Report) {
     }
     // SAFETY: nothing was made from the instance.
     unsafe { instance.destroy_instance(None) };
+}
+
+/// Asks for portability drivers too, as the driver does.
+fn start(entry: &Entry) -> Result<Instance, vk::Result> {
+    let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+    let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+    let names = [portability_enumeration::NAME.as_ptr()];
+    // SAFETY: the call takes no handle.
+    let offered = unsafe { entry.enumerate_instance_extension_properties(None) }?;
+    if offered.iter().any(|one| one.extension_name_as_c_str() == Ok(portability_enumeration::NAME)) {
+        info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR).enabled_extension_names(&names);
+    }
+    // SAFETY: the create info is complete, and outlives the call.
+    unsafe { entry.create_instance(&info, None) }
 }
 
 /// Whether the device can be used.
