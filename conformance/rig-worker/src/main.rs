@@ -3,6 +3,7 @@
 //! Its events are lines of JSON behind [`MARK`]. They share a stream with what the Vulkan driver and the validation
 //! layer print, so that each message lies between the events of the kernel that caused it.
 
+mod channels;
 mod placeholders;
 
 use std::io;
@@ -99,18 +100,21 @@ impl Worker {
 
     fn launch_all(&self, program: &Program) -> Result<()> {
         let (binary, _) = Binary::inspect(&program.binaries()?[0]).map_err(|error| anyhow!(error.log))?;
-        for kernel in &binary.executable().context("the program is no executable")?.kernels {
+        let executable = binary.executable().context("the program is no executable")?;
+        for kernel in &executable.kernels {
             Event::Kernel { name: &kernel.name }.send();
-            send_fault(self.launch(program, kernel));
+            send_fault(self.launch(program, kernel, &executable.shaders[kernel.shader as usize]));
         }
         Ok(())
     }
 
-    fn launch(&self, program: &Program, interface: &kernel_interface::Kernel) -> Result<()> {
+    fn launch(&self, program: &Program, interface: &kernel_interface::Kernel, shader: &[u32]) -> Result<()> {
         let kernel = program.kernel(&interface.name)?;
+        let shader = rspirv::dr::load_words(shader).map_err(|error| anyhow!("{error}"))?;
         let mut arguments = Vec::new();
         for (index, argument) in (0..).zip(&interface.arguments) {
-            let placeholder = placeholders::of_kind(&self.context, argument.kind)?;
+            let channel = channels::of_argument(&shader, interface, index).unwrap_or(CL_FLOAT);
+            let placeholder = placeholders::of_kind(&self.context, argument.kind, channel)?;
             kernel.set_arg(index, &*placeholder).with_context(|| format!("argument {}", argument.name))?;
             arguments.push(placeholder);
         }

@@ -15,12 +15,12 @@ impl Arg for Zeros {
     }
 }
 
-pub fn of_kind(context: &Context, kind: ArgumentKind) -> Result<Box<dyn Arg>> {
+pub fn of_kind(context: &Context, kind: ArgumentKind, channel: cl_channel_type) -> Result<Box<dyn Arg>> {
     Ok(match kind {
         ArgumentKind::Global { .. } | ArgumentKind::Constant => Box::new(buffer(context)?),
         ArgumentKind::Local => Box::new(Local(LOCAL_BYTES)),
         ArgumentKind::Value { bytes, .. } => Box::new(Zeros(vec![0; bytes as usize])),
-        ArgumentKind::Image { shape, .. } => Box::new(image(context, shape)?),
+        ArgumentKind::Image { shape, .. } => Box::new(image(context, shape, channel)?),
         ArgumentKind::Sampler => {
             Box::new(context.sampler(false, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST)?)
         }
@@ -31,7 +31,7 @@ fn buffer(context: &Context) -> Result<Mem> {
     context.buffer(CL_MEM_READ_WRITE, BUFFER_BYTES)
 }
 
-fn image(context: &Context, shape: Shape) -> Result<Mem> {
+fn image(context: &Context, shape: Shape, channel: cl_channel_type) -> Result<Mem> {
     let (kind, size) = match shape {
         Shape::Line => (CL_MEM_OBJECT_IMAGE1D, [8, 1, 1]),
         Shape::LineBuffer => (CL_MEM_OBJECT_IMAGE1D_BUFFER, [8, 1, 1]),
@@ -41,6 +41,6 @@ fn image(context: &Context, shape: Shape) -> Result<Mem> {
         Shape::Volume => (CL_MEM_OBJECT_IMAGE3D, [8, 8, 2]),
     };
     let storage = (shape == Shape::LineBuffer).then(|| buffer(context)).transpose()?;
-    let description = ImageShape { kind, order: CL_RGBA, channel: CL_FLOAT, size };
+    let description = ImageShape { kind, order: CL_RGBA, channel, size };
     context.image(CL_MEM_READ_WRITE, description, storage.as_ref())
 }
