@@ -26,8 +26,12 @@ pub enum Error {
     NoSuchDevice(String),
     #[error("the build failed:\n{}", log.trim_end())]
     Build { log: String },
-    #[error("the test kernel computed {found} for item {item}, where {expected} is right")]
+    #[error("the device gave {found} for item {item}, where {expected} is right")]
     WrongValue { item: u32, found: u32, expected: u32 },
+    #[error("the output's hash is {found}, where {expected} is right")]
+    WrongHash { found: String, expected: &'static str },
+    #[error("no check has `{0}` in its name")]
+    NoSuchCheck(String),
     #[error("{} is the source itself; name another file with --output", .0.display())]
     WouldOverwriteSource(PathBuf),
     #[error("the binary cannot be shown: {0}")]
@@ -61,6 +65,12 @@ impl From<cl_client::Error> for Error {
     fn from(cl_client::Error { call, code, log }: cl_client::Error) -> Self {
         if log.trim().is_empty() { Self::OpenCl { call, code } } else { Self::Build { log } }
     }
+}
+
+/// Fails on the first word that differs.
+pub fn expect_words(found: Vec<u32>, expected: impl IntoIterator<Item = u32>) -> Result<()> {
+    let wrong = (0..).zip(found.into_iter().zip(expected)).find(|(_, (found, expected))| found != expected);
+    wrong.map_or(Ok(()), |(item, (found, expected))| Err(Error::WrongValue { item, found, expected }))
 }
 
 pub trait AtPath<T> {

@@ -8,6 +8,7 @@ mod doctor;
 mod driver;
 mod error;
 mod installation;
+mod report;
 mod run;
 mod setup;
 mod trace;
@@ -27,6 +28,11 @@ use run::Program;
 enum Action {
     /// Check everything that the driver needs, and say how to mend each fault
     Doctor,
+    /// Test a device for up to five minutes, and write a report to attach to a bug
+    Report(report::Request),
+    /// Run one check of a report
+    #[command(hide = true)]
+    Check { name: String },
     /// List the OpenCL devices
     Devices,
     /// Run a program with vulcl as the only OpenCL platform
@@ -88,6 +94,8 @@ impl DeviceChoice {
 fn perform(action: Action) -> Result<ExitCode> {
     match action {
         Action::Doctor => return Ok(doctor::doctor()),
+        Action::Report(request) => return report::report(request),
+        Action::Check { name } => return report::checks::check(&name),
         Action::Compile { device, request } => device.apply().and_then(|()| compile::compile(request))?,
         Action::Devices => devices::devices()?,
         Action::Run { device, program } => device.apply().and_then(|()| run::run(&program))?,

@@ -16,17 +16,22 @@ pub struct Program {
 
 impl Program {
     pub fn command(&self) -> Result<Command> {
-        let driver = installation::driver()?;
         let mut command = Command::new(&self.words[0]);
-        // ocl-icd takes a library's path for its vendor directory. Khronos's loader finds no vendor file
-        // there, and reads the second variable. So no file has to be written.
-        command.args(&self.words[1..]).env("OCL_ICD_VENDORS", &driver).env("OCL_ICD_FILENAMES", &driver);
+        offer_only_vulcl(command.args(&self.words[1..]))?;
         Ok(command)
     }
 
     pub fn not_started(&self, source: std::io::Error) -> Error {
         Error::Start { program: self.words[0].clone(), source }
     }
+}
+
+pub fn offer_only_vulcl(command: &mut Command) -> Result<()> {
+    let driver = installation::driver()?;
+    // ocl-icd takes a library's path for its vendor directory. Khronos's loader finds no vendor file
+    // there, and reads the second variable. So no file has to be written.
+    command.env("OCL_ICD_VENDORS", &driver).env("OCL_ICD_FILENAMES", &driver);
+    Ok(())
 }
 
 /// Returns only if the program could not take this process's place.

@@ -1,6 +1,7 @@
 //! The command as a user runs it, beside the driver of the same build.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Output};
 
@@ -33,9 +34,12 @@ impl User {
         fs::write(path, text).unwrap();
     }
 
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
     fn timeline(&self) -> Vec<Value> {
-        let file: Value =
-            serde_json::from_slice(&fs::read(self.0.path().join("vulcl-trace.json")).unwrap()).unwrap();
+        let file: Value = serde_json::from_str(&self.read("vulcl-trace.json")).unwrap();
         file["traceEvents"].as_array().unwrap().clone()
     }
 }
@@ -52,6 +56,11 @@ impl From<Output> for Ran {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { code: status.code().unwrap(), out: text(stdout), err: text(stderr) }
     }
+}
+
+/// What a report says of a check.
+fn verdict<'a>(report: &'a str, check: &str) -> &'a str {
+    report.lines().find_map(|line| line.strip_prefix(check)?.strip_prefix(' ')).expect(check).trim()
 }
 
 #[test]
@@ -139,6 +148,69 @@ fn doctor_only_warns_of_a_broken_cache_or_a_misspelt_setting() {
         ran.code == 0 && ran.out.contains("warning  cache") && ran.out.contains("VULCL_LOGS is no setting"),
         "{ran:?}"
     );
+}
+
+#[test]
+fn report_passes_a_working_device() {
+    let user = User::new();
+    let ran = user.run(&["report"]);
+    let report = user.read("vulcl-report.txt");
+    assert!(ran.code == 0 && report.contains(" passed, 0 failed"), "{ran:?}");
+    for check in ["doctor", "transfers", "float-rounding", "case/long_loop"] {
+        assert_eq!(verdict(&report, check), "ok");
+    }
+}
+
+#[test]
+fn report_outlives_a_crash_and_a_hang_and_passes_neither_them_nor_a_wrong_value() {
+    let user = User::new();
+    // A compiler that spoils three cases, which it knows by their comments.
+    let script = r#"#!/bin/sh
+for word; do case $word in *.cl) source=$word ;; esac; done
+grep -qs 'Two million iterations' "$source" && sleep 100
+grep -qs 'A loop with two entries' "$source" && kill -ABRT $PPID
+grep -qs 'subtracting a constant' "$source" && sed -i 's/out\[/out[1 + /' "$source"
+exec "$REAL_CLANG" "$@"
+"#;
+    user.write("clang", script);
+    let clang = user.0.path().join("clang");
+    fs::set_permissions(&clang, PermissionsExt::from_mode(0o755)).unwrap();
+    let mut command = user.command(&[
+        "report",
+        "--seconds=10",
+        "-o",
+        "r.txt",
+        "long_loop",
+        "goto",
+        "last_element",
+        "zero_sign",
+        "atomics_64",
+    ]);
+    command
+        .env("VULCL_CLANG", clang)
+        .env("REAL_CLANG", program_builder::usable_clang().unwrap())
+        .env("VULCL_MASK", "int64");
+    let (ran, report) = (Ran::from(command.output().unwrap()), user.read("r.txt"));
+    assert!(ran.code == 1 && report.contains("3 passed, 3 failed, 1 skipped"), "{ran:?}");
+    assert_eq!(verdict(&report, "case/atomics_64"), "skipped");
+    assert_eq!(verdict(&report, "case/goto_into_loop"), "CRASHED with signal 6");
+    assert_eq!(verdict(&report, "case/last_element"), "FAILED");
+    assert!(report.contains("the output's hash is"), "{report}");
+    assert_eq!(verdict(&report, "case/long_loop"), "STOPPED after 10 s");
+    assert_eq!(verdict(&report, "case/zero_sign"), "ok");
+}
+
+#[test]
+fn report_names_a_missing_device_check_or_folder() {
+    let user = User::new();
+    for (argument, cause) in [
+        ("--device=abacus", "no device matches `abacus`"),
+        ("abacus", "no check has `abacus`"),
+        ("--output=nowhere/r.txt", "nowhere/r.txt: No such file"),
+    ] {
+        let ran = user.run(&["report", argument]);
+        assert!(ran.code == 1 && (ran.out.contains(cause) || ran.err.contains(cause)), "{ran:?}");
+    }
 }
 
 #[test]

@@ -13,7 +13,7 @@ use cl_client::{Context, Device, Enqueue, Library};
 use settings::Compiler;
 use toolchain::tools;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, expect_words};
 use crate::{driver, installation};
 
 /// Prints each finding at once, so that a crash in some vendor's library shows where it happened.
@@ -175,7 +175,5 @@ fn run_kernel(device: Device) -> Result<()> {
     let kernel = context.build(SOURCE, "")?.kernel("square")?;
     let (queue, buffer) = (context.queue(device, 0)?, context.buffer_from(&Vec::from_iter(0..ITEMS))?);
     queue.launch(kernel.with(&[&buffer])?, ITEMS as usize)?;
-    let words: Vec<u32> = queue.read_all(&buffer)?;
-    let wrong = (0..).zip(words).find(|&(item, found)| found != item * item);
-    wrong.map_or(Ok(()), |(item, found)| Err(Error::WrongValue { item, found, expected: item * item }))
+    expect_words(queue.read_all(&buffer)?, (0..ITEMS).map(|item| item * item))
 }
