@@ -1,10 +1,15 @@
 # shellcheck shell=bash
 # Cross-builds for arm64 on an x86-64 Debian 12. Part of setup.sh.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2034,SC2154
 
 arm64_target=aarch64-unknown-linux-gnu
-# shellcheck disable=SC2034
 arm64_release=$root/target/arm64/$arm64_target/release
+qemu=$data/arm64/qemu/usr/bin/qemu-aarch64
+
+# The backport is static, and runs Mesa's drivers.
+need_qemu() {
+    unpack_debian "$data/arm64/qemu" amd64 "$(debian_codename) $(debian_codename)-backports" qemu-user
+}
 
 # Debian's own rustc, since Debian has the standard library of every architecture for that one.
 need_arm64_compiler() {

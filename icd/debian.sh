@@ -9,22 +9,27 @@ debian_codename() {
 
 # The address of the system's source with this label: Debian or Debian-Security.
 debian_mirror() {
-    refresh_package_lists
     # shellcheck disable=SC2016
     apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $1" | sed -n 1p | grep . ||
         die "apt has no source with the label $1; this needs Debian"
 }
 
-# Sets the array `apt` to an apt-get whose state is in a folder, and which knows these suites for one architecture.
-private_apt() {
-    local state=$1 architecture=$2 suite label mirror
-    mkdir -p "$state"/{lists,archives}/partial
+# Prints apt's lines for these suites of one architecture.
+debian_sources() {
+    local architecture=$1 suite label mirror
     refresh_package_lists
-    for suite in "${@:3}"; do
+    for suite in "${@:2}"; do
         [[ $suite == *-security ]] && label=Debian-Security || label=Debian
         mirror=$(debian_mirror "$label") || return
         echo "deb [arch=$architecture signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
-    done >"$state/sources.list"
+    done
+}
+
+# Sets the array `apt` to an apt-get whose state is in a folder, and which knows these suites for one architecture.
+private_apt() {
+    local state=$1 architecture=$2
+    mkdir -p "$state"/{lists,archives}/partial
+    debian_sources "${@:2}" >"$state/sources.list" || return
     apt=(apt-get -qq -o "Dir::Etc::sourcelist=$state/sources.list" -o Dir::Etc::sourceparts=-
         -o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state" -o "APT::Sandbox::User=$(id -un)")
     if [[ $architecture != "$(dpkg --print-architecture)" ]]; then

@@ -15,6 +15,7 @@ from .catalogue import ANV, INTEL_SHIM, V3DV, Rig
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 FOLDER = packages.DATA / "rigs"
+QEMU = packages.DATA / "arm64/qemu/usr/bin/qemu-aarch64"
 WORKER = "vulcl-rig-worker"
 MESA = ("mesa-vulkan-drivers", "mesa-drm-shim")
 
@@ -29,21 +30,16 @@ class Machine:
 
 
 @cache
-def amd64_files() -> Path:
-    codename = platform.freedesktop_os_release().get("VERSION_CODENAME")
-    suites = f"{codename} {codename}-backports"
-    packages.set_up("unpack_debian", FOLDER / "amd64", "amd64", suites, *MESA, "qemu-user")
-    return FOLDER / "amd64"
-
-
-@cache
 def machine(architecture: str) -> Machine:
+    files = FOLDER / architecture
     if architecture == "amd64":
+        codename = platform.freedesktop_os_release().get("VERSION_CODENAME")
+        packages.set_up("unpack_debian", files, "amd64", f"{codename} {codename}-backports", *MESA)
         packages.set_up("build_release", "cl-client", WORKER)
-        return Machine(amd64_files(), amd64_files() / "usr/lib/x86_64-linux-gnu", ROOT / "target/release")
+        return Machine(files, files / "usr/lib/x86_64-linux-gnu", ROOT / "target/release")
+    packages.set_up("need_qemu")
     # Debian 13 has the Mesa of Debian 12's backports, and a validation layer that is as new.
-    files, tools = FOLDER / "arm64", ("vulkan-validationlayers", "clinfo")
-    packages.set_up("unpack_debian", files, "arm64", "trixie", *MESA, *tools)
+    packages.set_up("unpack_debian", files, "arm64", "trixie", *MESA, "vulkan-validationlayers", "clinfo")
     if not (files / "lib").exists():
         (files / "lib").symlink_to("usr/lib")
     packages.set_up("build_arm64", "cl-client", WORKER)
@@ -102,9 +98,8 @@ def command(rig: Rig, words: Sequence[str], more_env: Mapping[str, str]) -> list
         env["VK_LAYER_PATH"] = own.files / "usr/share/vulkan/explicit_layer.d"
         # qemu is static, so only its guest heeds these. The guest starts this machine's clang.
         env["LD_LIBRARY_PATH"], env["LD_PRELOAD"] = "", preload
-        qemu = amd64_files() / "usr/bin/qemu-aarch64"
         # The default processor signs pointers, which is slow to emulate.
-        start = [str(qemu), "-cpu", "cortex-a76", "-L", str(own.files), arm64_program(words[0]), *words[1:]]
+        start = [str(QEMU), "-cpu", "cortex-a76", "-L", str(own.files), arm64_program(words[0]), *words[1:]]
     return ["env", *(f"{name}={value}" for name, value in env.items()), *start]
 
 
