@@ -76,7 +76,7 @@ impl Capabilities {
         let abilities = program_builder::abilities(&target);
         let writes_images =
             abilities.names_image_formats || !adapter.needs_declared_format(ImageAccess::WriteOnly);
-        let is_masked = settings::get().mask.contains(&settings::Feature::Images);
+        let is_masked = settings::get().masks(settings::Feature::Images);
         let images = (writes_images && !is_masked && abilities.features.contains(&"__opencl_c_images"))
             .then(|| ImageLimits::of(adapter));
         let local_bytes = limits.max_compute_shared_memory_size.into();

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use kernel_interface::{Executable, ImageAccess};
+use kernel_interface::{Executable, ImageAccess, Resource};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
-use program_builder::BoundFormat;
+use program_builder::{Binary, BoundFormat, Recipe};
+use settings::Specialising;
 
+use super::variants::{LARGEST_SHADER_WORDS, Variants};
 use super::{Context, Shared};
 use crate::error::Result;
 use crate::host_place::HostPlace;
@@ -20,22 +22,43 @@ pub struct Loaded {
     pub executable: Arc<Executable>,
     shaders: Vec<OnceCell<Arc<Shader>>>,
     kernels: Vec<OnceCell<Arc<ComputeKernel>>>,
+    recipe: Option<Arc<Recipe>>,
+    variants: Vec<OnceCell<Option<Arc<Variants>>>>,
     /// The kernels that had to declare the formats of their images.
     with_formats: Mutex<HashMap<(usize, Vec<BoundFormat>), Arc<ComputeKernel>>>,
     data: OnceCell<Vec<Arc<Buffer>>>,
 }
 
 impl Loaded {
-    pub(super) fn new(context: Shared<Context>, device: usize, executable: Arc<Executable>) -> Arc<Self> {
-        Arc::new(Self {
+    /// `None` for an object or a library.
+    pub(super) fn new(context: Shared<Context>, device: usize, binary: &Binary) -> Option<Arc<Self>> {
+        let executable = binary.executable()?.clone();
+        let recipe = binary.recipe(&context.devices[device].capabilities.target);
+        Some(Arc::new(Self {
+            recipe: recipe.filter(|_| settings::get().specialise != Specialising::None).cloned(),
             context,
             device,
             shaders: executable.shaders.iter().map(|_| OnceCell::new()).collect(),
             kernels: executable.kernels.iter().map(|_| OnceCell::new()).collect(),
+            variants: executable.kernels.iter().map(|_| OnceCell::new()).collect(),
             with_formats: Mutex::default(),
             data: OnceCell::new(),
             executable,
-        })
+        }))
+    }
+
+    /// `None` for a kernel that keeps its general pipeline.
+    pub(super) fn variants(&self, index: usize) -> Option<&Arc<Variants>> {
+        let make = || {
+            let kernel = &self.executable.kernels[index];
+            let has_windows =
+                kernel.descriptors.iter().any(|it| matches!(it.resource, Resource::Window { .. }));
+            let is_modest = self.executable.shaders[kernel.shader as usize].len() <= LARGEST_SHADER_WORDS;
+            let recipe = self.recipe.clone().filter(|_| is_modest && !has_windows)?;
+            let (device, engine) = (self.context.devices[self.device], &self.context.engines[self.device]);
+            Some(Variants::new(recipe, index, engine.device.clone(), &device.capabilities))
+        };
+        self.variants[index].get_or_init(make).as_ref()
     }
 
     pub(super) fn kernel(&self, index: usize, formats: &[BoundFormat]) -> Result<Arc<ComputeKernel>> {

@@ -24,6 +24,7 @@ mod range;
 mod sampler;
 pub mod svm;
 pub mod transfer;
+mod variants;
 
 use std::ffi::c_void;
 

@@ -114,9 +114,7 @@ impl Program {
         self.build_ends.notify_all();
         match outcome {
             Ok(Built { binary, log }) => {
-                build.loaded = binary
-                    .executable()
-                    .map(|executable| Loaded::new(self.context.clone(), device, executable.clone()));
+                build.loaded = Loaded::new(self.context.clone(), device, &binary);
                 (build.status, build.log, build.binary) = (CL_BUILD_SUCCESS, log, Some(binary));
                 Ok(())
             }

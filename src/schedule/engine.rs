@@ -1,5 +1,6 @@
 //! An opened device with its streams. Every context on the device shares it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -16,6 +17,18 @@ use crate::{float_mode, process};
 static PATIENCE_AT_EXIT: Mutex<Duration> = Mutex::new(Duration::from_millis(2750));
 
 static OPENED: Mutex<Vec<Weak<Engine>>> = Mutex::new(Vec::new());
+
+static IS_ENDING: AtomicBool = AtomicBool::new(false);
+/// Held by the work in the background that exit must wait for.
+static BACKGROUND: Mutex<()> = Mutex::new(());
+
+/// For a thread of ours that calls Vulkan for no command's sake.
+pub fn unless_exiting(work: impl FnOnce()) {
+    let _running = BACKGROUND.lock();
+    if !IS_ENDING.load(Ordering::SeqCst) {
+        work();
+    }
+}
 
 pub struct Engine {
     pub device: Arc<Device>,
@@ -64,9 +77,11 @@ fn drain_all() {
     let streams = engines.iter().flat_map(|engine| engine.transfer.iter().chain([&engine.compute]));
     let deadline = Instant::now() + *PATIENCE_AT_EXIT.lock();
     let _host_mode = float_mode::enter_default();
+    IS_ENDING.store(true, Ordering::SeqCst);
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         streams.for_each(|stream| stream.drain(deadline));
     }));
+    drop(BACKGROUND.try_lock_until(deadline));
     *PATIENCE_AT_EXIT.lock() = deadline.saturating_duration_since(Instant::now());
 }
 

@@ -26,7 +26,7 @@ mod task;
 
 pub use command::{Access, Command, Launch, Place, Printf, Region, Resource, Step};
 pub use completion::{Completion, Times};
-pub use engine::Engine;
+pub use engine::{Engine, unless_exiting};
 pub use indirect::Guard;
 pub use lane::{Lane, Order};
 pub use replay::Replay;

@@ -37,7 +37,7 @@ impl MemoryTypes {
     /// Memory that is quick for the host to read but must be invalidated first, if `host` is slow to read.
     pub fn incoherent_cache(&self, allowed: u32) -> Option<u32> {
         let coherent = self.first(allowed, MAPPABLE | Flags::HOST_CACHED);
-        let is_masked = settings::get().mask.contains(&settings::Feature::CoherentCache);
+        let is_masked = settings::get().masks(settings::Feature::CoherentCache);
         self.first(allowed, Flags::HOST_VISIBLE | Flags::HOST_CACHED)
             .filter(|_| coherent.is_none() || is_masked)
     }

@@ -9,7 +9,7 @@ use toolchain::{Error, ErrorKind, Header, tools};
 
 use crate::cached::CODE_VERSION;
 use crate::compiler::Unit;
-use crate::{Input, MAX_SOURCE_BYTES, compatible, consistent, encoding, vetting};
+use crate::{Input, Lowered, MAX_SOURCE_BYTES, Recipe, compatible, consistent, encoding, vetting};
 
 const MAGIC: &[u8; 8] = b"vulcl\0\r\n";
 const VERSION: u32 = 1;
@@ -31,6 +31,8 @@ struct Contents {
     target: Target,
     objects: Vec<Arc<Object>>,
     executable: Option<Arc<Executable>>,
+    #[serde(default)]
+    recipe: Option<Arc<Recipe>>,
     #[serde(skip)]
     is_built_here: bool,
 }
@@ -98,10 +100,18 @@ impl Binary {
     pub(crate) fn new(
         kind: BinaryKind,
         objects: Vec<Arc<Object>>,
-        executable: Option<Arc<Executable>>,
+        lowered: Option<Lowered>,
         target: &Target,
     ) -> Self {
-        Self(Arc::new(Contents { kind, target: target.clone(), objects, executable, is_built_here: true }))
+        let (executable, recipe) = lowered.unzip();
+        Self(Arc::new(Contents {
+            kind,
+            target: target.clone(),
+            objects,
+            executable,
+            recipe: recipe.flatten(),
+            is_built_here: true,
+        }))
     }
 
     pub fn kind(&self) -> BinaryKind {
@@ -110,6 +120,10 @@ impl Binary {
 
     pub fn executable(&self) -> Option<&Arc<Executable>> {
         self.0.executable.as_ref()
+    }
+
+    pub fn recipe(&self, target: &Target) -> Option<&Arc<Recipe>> {
+        self.0.recipe.as_ref().filter(|recipe| recipe.suits(target))
     }
 
     pub(crate) fn target(&self) -> &Target {

@@ -4,7 +4,7 @@ use kernel_interface::{Executable, Target};
 use serde::{Deserialize, Serialize};
 use toolchain::{Error, Header, Key, Options};
 
-use crate::Input;
+use crate::{Input, Recipe};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Compiler {
@@ -56,7 +56,7 @@ impl Compiler {
     }
 
     /// The units are all this compiler's.
-    pub fn link(self, units: &[Unit], target: &Target) -> Result<Executable, Error> {
+    pub fn link(self, units: &[Unit], target: &Target) -> Result<(Executable, Option<Recipe>), Error> {
         let (mut clspv, mut native) = (Vec::new(), Vec::new());
         for unit in units {
             match unit {
@@ -65,8 +65,9 @@ impl Compiler {
             }
         }
         match self {
-            Self::Clspv => clspv_bridge::link(&clspv, target),
-            Self::Native => clang_bridge::link(&native, target),
+            Self::Clspv => Ok((clspv_bridge::link(&clspv, target)?, None)),
+            Self::Native => clang_bridge::link(&native, target)
+                .map(|(executable, linked)| (executable, Recipe::new(&linked, target))),
         }
     }
 }

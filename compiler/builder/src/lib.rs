@@ -10,6 +10,7 @@ mod compiler;
 mod consistent;
 mod encoding;
 mod job;
+mod recipe;
 mod shader_outline;
 mod vetting;
 
@@ -20,10 +21,11 @@ pub use binary::{Binary, BinaryKind};
 use binary::{Object, Origin};
 use cached::cached;
 pub use choice::{Abilities, abilities, check_compiler, usable_part};
-pub use clang_bridge::{BoundFormat, inspect_il, name_image_formats, usable_clang};
+pub use clang_bridge::{BoundFormat, Special, inspect_il, name_image_formats, usable_clang};
 use compiler::{Compiler, Unit};
 use job::Job;
 use kernel_interface::{Executable, Target};
+pub use recipe::Recipe;
 use serde::{Deserialize, Serialize};
 pub use toolchain::{Error, ErrorKind, Header, cache, tools};
 use toolchain::{Options, Stage};
@@ -40,6 +42,8 @@ pub enum Input {
         constants: BTreeMap<u32, Vec<u8>>,
     },
 }
+
+type Lowered = (Arc<Executable>, Option<Arc<Recipe>>);
 
 pub struct Built {
     pub binary: Binary,
@@ -112,18 +116,18 @@ struct Linker<'a> {
 }
 
 impl Linker<'_> {
-    fn link(&self, units: &[Unit]) -> Result<Arc<Executable>, Error> {
-        let executable = self.compiler.link(units, self.target)?;
+    fn link(&self, units: &[Unit]) -> Result<Lowered, Error> {
+        let (executable, recipe) = self.compiler.link(units, self.target)?;
         // clspv's output is always validated. Ours from source is only when someone looks for our faults.
         let is_doubted =
             self.has_foreign_code || cfg!(debug_assertions) || settings::get().spirv_val.is_some();
         if self.compiler == Compiler::Native && is_doubted {
             vetting::validate(&executable, "the native compiler", self.target)?;
         }
-        Ok(Arc::new(executable))
+        Ok((Arc::new(executable), recipe.map(Arc::new)))
     }
 
-    fn link_cached(&self, units: &[Unit]) -> Result<Arc<Executable>, Error> {
+    fn link_cached(&self, units: &[Unit]) -> Result<Lowered, Error> {
         let key = self.compiler.identity()?.and(("link", units, self.target));
         cached(Some(&key), || Some(key.clone()), || self.link(units))
     }
@@ -131,10 +135,10 @@ impl Linker<'_> {
 
 fn finish(
     origins: impl IntoIterator<Item = Origin>,
-    executable: Arc<Executable>,
+    lowered: Lowered,
     log: String,
     target: &Target,
 ) -> Built {
     let objects = origins.into_iter().map(|origin| Arc::new(Object::without_code(origin))).collect();
-    Built { binary: Binary::new(BinaryKind::Executable, objects, Some(executable), target), log }
+    Built { binary: Binary::new(BinaryKind::Executable, objects, Some(lowered), target), log }
 }

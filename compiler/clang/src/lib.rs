@@ -11,12 +11,12 @@ use std::fmt::Display;
 use std::hash::Hash;
 
 use command::Optimiser;
-use kernel_interface::{Executable, Target};
+use kernel_interface::{Executable, Facts, Target};
 use memchr::memmem;
 pub use search::{clang, usable_clang};
 use serde::{Deserialize, Serialize};
-pub use spirv_lower::{Abilities, BoundFormat, abilities, for_old_validators, name_image_formats};
-use spirv_lower::{Code, Program, UnitOptions};
+pub use spirv_lower::{Abilities, BoundFormat, Special, abilities, for_old_validators, name_image_formats};
+use spirv_lower::{Code, Observer, Program, UnitOptions};
 use toolchain::process::Limits;
 use toolchain::{Error, ErrorKind, Header, Key, Options, Scratch, cache, tools};
 
@@ -81,19 +81,38 @@ pub fn compile_il(module: &[u8], constants: &BTreeMap<u32, Vec<u8>>, options: &O
     Unit::new(code, options, options.uniform_work_group_size, false)
 }
 
-pub fn link(units: &[&Unit], target: &Target) -> Result<Executable, Error> {
-    let mut program = Program::link(&optimise_deferred(units, target)?, target).map_err(Error::failed)?;
-    if let Some(source) = program.library_source() {
-        program.add_library(&compile_library(&source, target)?).map_err(Error::failed)?;
-    }
-    if settings::get().dump_dir.is_some() {
-        lower_with_dumps(program)
-    } else {
-        program.lower(None).map_err(Error::failed)
-    }
+/// All that a program is lowered from. Lowering it again needs no clang.
+#[derive(Serialize, Deserialize)]
+pub struct Linked {
+    units: Vec<spirv_lower::Unit>,
+    library: Option<String>,
 }
 
-fn lower_with_dumps(program: Program) -> Result<Executable, Error> {
+pub fn link(units: &[&Unit], target: &Target) -> Result<(Executable, Linked), Error> {
+    let units = optimise_deferred(units, target)?;
+    let mut program = Program::link(&units, target).map_err(Error::failed)?;
+    let library = program.library_source().map(|source| compile_library(&source, target)).transpose()?;
+    library.iter().try_for_each(|text| program.add_library(text)).map_err(Error::failed)?;
+    let executable = with_dumps(|observer| program.lower(observer), |executable| &executable.shaders)?;
+    Ok((executable, Linked { units, library }))
+}
+
+pub fn specialise(linked: &Linked, kernel: usize, facts: &Facts, target: &Target) -> Result<Special, Error> {
+    let mut program = Program::link(&linked.units, target).map_err(Error::failed)?;
+    linked.library.iter().try_for_each(|text| program.add_library(text)).map_err(Error::failed)?;
+    with_dumps(
+        |observer| program.specialise(kernel, facts, observer),
+        |special| std::slice::from_ref(&special.shader),
+    )
+}
+
+fn with_dumps<T>(
+    lower: impl FnOnce(Observer) -> spirv_lower::Result<T>,
+    shaders: impl FnOnce(&T) -> &[Vec<u32>],
+) -> Result<T, Error> {
+    if settings::get().dump_dir.is_none() {
+        return lower(None).map_err(Error::failed);
+    }
     let scratch = Scratch::new()?;
     let (mut count, mut written) = (0, Ok(()));
     let mut dump = |kernel: &str, pass: &str, code: &dyn Display| {
@@ -103,12 +122,12 @@ fn lower_with_dumps(program: Program) -> Result<Executable, Error> {
             written = scratch.write(name, code.to_string().as_bytes()).map(drop);
         }
     };
-    let executable = program.lower(Some(&mut dump)).map_err(Error::failed)?;
-    for (index, shader) in executable.shaders.iter().enumerate() {
+    let lowered = lower(Some(&mut dump)).map_err(Error::failed)?;
+    for (index, shader) in shaders(&lowered).iter().enumerate() {
         let bytes: Vec<u8> = shader.iter().flat_map(|word| word.to_le_bytes()).collect();
         scratch.write(format!("shader{index}.spv"), &bytes)?;
     }
-    written.map(|()| executable)
+    written.map(|()| lowered)
 }
 
 struct FrontEnd<'a> {

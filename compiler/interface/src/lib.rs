@@ -7,12 +7,14 @@
 
 mod argument;
 mod executable;
+mod facts;
 mod kernel;
 mod quirks;
 mod target;
 
 pub use argument::*;
 pub use executable::*;
+pub use facts::*;
 pub use kernel::*;
 pub use quirks::*;
 pub use target::*;

@@ -1,4 +1,4 @@
-//! The faults of Vulkan drivers' compilers that ours work round. Each workaround runs only where its fault is.
+//! The faults and traits of Vulkan drivers that our compilers work round. Each workaround runs only where it is needed.
 
 macro_rules! quirks {
     ($($(#[doc = $fault:literal])+ $field:ident,)+) => {

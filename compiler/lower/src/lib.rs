@@ -20,7 +20,7 @@ mod structure;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use kernel_interface::{Executable, Target};
+use kernel_interface::{Executable, Facts, Kernel, Target};
 use serde::{Deserialize, Serialize};
 
 pub use abilities::{Abilities, abilities};
@@ -32,6 +32,7 @@ pub use read::spirv::specialisation_constants;
 
 use error::ensure;
 use ir::Module;
+use passes::Job;
 
 /// A compiled object.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -54,6 +55,15 @@ pub struct UnitOptions {
     pub uniform_groups_only: bool,
     pub finite_math: bool,
     pub unsafe_math: bool,
+}
+
+/// A kernel for some launches only.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Special {
+    /// What it relies on, which may be less than it was told.
+    pub facts: Facts,
+    pub kernel: Kernel,
+    pub shader: Vec<u32>,
 }
 
 /// Is shown a kernel's name, a pass's name and the kernel's code after that pass.
@@ -116,7 +126,8 @@ impl<'a> Program<'a> {
         for (shader, kernel) in (0..).zip(kernels) {
             let name = kernel.name.clone();
             ensure!(names.insert(name.clone()), Link, "two kernels are named `{name}`");
-            let job = passes::run(&mut shared, kernel, observer.as_deref_mut());
+            let job = Job::start(&mut shared, kernel, observer.as_deref_mut());
+            let job = job.and_then(|job| job.finish(&mut shared, observer.as_deref_mut()));
             let emitted = job.and_then(|job| emit::emit(&job, self.target, shader));
             let (kernel, words) =
                 emitted.map_err(|error| error.within(format_args!("the kernel `{name}`")))?;
@@ -124,5 +135,25 @@ impl<'a> Program<'a> {
             executable.shaders.push(words);
         }
         Ok(Executable { data: shared.data.buffers, printf_strings: shared.printf_strings, ..executable })
+    }
+
+    /// A shader of the kernel with this index, for launches of which `facts` hold. It uses the program's data and
+    /// printf strings as [`Program::lower`] lays them out.
+    pub fn specialise(mut self, index: usize, facts: &Facts, mut observer: Observer) -> Result<Special> {
+        let mut kernels = std::mem::take(&mut self.module.kernels);
+        kernels.truncate(index + 1);
+        let wanted = kernels
+            .pop()
+            .filter(|kernel| kernels.len() == index && kernel.arguments.len() == facts.arguments.len());
+        let wanted = wanted.ok_or_else(|| Error::Internal("the facts are of another kernel".into()))?;
+        let mut shared = passes::Shared::new(self.module, self.target)?;
+        for earlier in kernels {
+            Job::start(&mut shared, earlier, None)?;
+        }
+        let job =
+            Job::start(&mut shared, wanted, None)?.specialise(&mut shared, facts, observer.as_deref_mut())?;
+        let job = job.finish(&mut shared, observer)?;
+        let (kernel, shader) = emit::emit(&job, self.target, 0)?;
+        Ok(Special { facts: job.facts, kernel, shader })
     }
 }

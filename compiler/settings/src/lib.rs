@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use values::Parse;
-pub use values::{Binding, Compiler, Feature, LogLevel};
+pub use values::{Binding, Compiler, Feature, LogLevel, Specialising};
 
 /// One row of the table, for the manual and for `vulcl doctor`.
 pub struct Description {
@@ -72,10 +72,12 @@ settings! {
         "Keep each build's input, command line and intermediate code in this directory.";
     "VULCL_BINDING" => binding: Binding = Binding::Addresses, "`addresses`",
         "How kernels reach buffers: `addresses`, where the device has them, or `descriptors`.";
+    "VULCL_SPECIALISE" => specialise: Specialising = Specialising::Hot, "`hot`",
+        "Which kernels get [special pipelines](specialising.md): `hot` ones, in the background; `none`; or `all`, before their first launch.";
     "VULCL_STAGING" => staging: bool = false, "0",
         "With 1, never map buffers directly, and move data as on a discrete GPU.";
     "VULCL_MASK" => mask: Vec<Feature> = Vec::new(), "none",
-        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `short-arithmetic` or `short-storage` (of 8 and 16 bits), `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `storage-buffers` (8 descriptors remain), `group-count` (255 groups an axis remain), or `small-device` for those that a small phone lacks. The name of a [quirk](native-compiler.md#quirks) turns its workaround on, and `quirks` turns on all.";
+        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `short-arithmetic` or `short-storage` (of 8 and 16 bits), `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `storage-buffers` (8 descriptors remain), `group-count` (255 groups an axis remain), `memory-model`, `local-int64-atomics`, `formatless-images`, `coherent-cache`, or `small-device` for those that a small phone lacks. The name of a [quirk](native-compiler.md#quirks) turns its workaround on, and `quirks` turns on all.";
 }
 
 pub fn get() -> &'static Settings {

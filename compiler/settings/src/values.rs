@@ -25,6 +25,13 @@ pub enum Binding {
     Descriptors,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Specialising {
+    None,
+    Hot,
+    All,
+}
+
 /// Something optional in Vulkan that `VULCL_MASK` can hide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
@@ -104,6 +111,12 @@ impl Parse for LogLevel {
 impl Parse for Compiler {
     fn parse(value: &OsStr) -> Result<Self, String> {
         one_of(value, &[("auto", Self::Native), ("clspv", Self::Clspv), ("native", Self::Native)])
+    }
+}
+
+impl Parse for Specialising {
+    fn parse(value: &OsStr) -> Result<Self, String> {
+        one_of(value, &[("none", Self::None), ("hot", Self::Hot), ("all", Self::All)])
     }
 }
 

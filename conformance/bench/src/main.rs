@@ -24,7 +24,7 @@ use report::Report;
 #[command(version)]
 struct Options {
     /// Workloads or groups to run, with commas between (see --list)
-    #[arg(short, long, value_delimiter = ',', default_value = "launches,throughput,builds,programs")]
+    #[arg(short, long, value_delimiter = ',', default_value = "launches,throughput,kernels,builds,programs")]
     workloads: Vec<String>,
     /// Run only the drivers whose name contains one of these, such as vulcl,nvidia,bare
     #[arg(short, long, value_delimiter = ',')]

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::bare_vulkan::{self, Bare};
-use crate::workloads::{Bench, builds, launches, memory, overlap, particles, programs, throughput};
+use crate::workloads::{Bench, builds, everyday, launches, memory, overlap, particles, programs, throughput};
 
 /// What vulcl should reach.
 #[derive(Clone, Copy, Serialize)]
@@ -53,6 +53,9 @@ impl Workload {
     }
 }
 
+const EVERYDAY: Workload =
+    Workload { name: "everyday", group: "kernels", run: everyday::each, rows: &everyday::ROWS };
+
 macro_rules! workloads {
     ($($name:literal, $group:literal, $run:path { $($title:literal, $unit:literal, $kind:ident $bound:literal;)+ })+) => {
         const WORKLOADS: &[Workload] = &[$(Workload {
@@ -60,7 +63,7 @@ macro_rules! workloads {
             group: $group,
             run: $run,
             rows: &[$(Row { title: $title, unit: $unit, target: Target::$kind($bound) }),+],
-        }),+];
+        }),+, EVERYDAY];
     };
 }
 

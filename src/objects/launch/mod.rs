@@ -1,5 +1,6 @@
 //! Turns a kernel's arguments and a range into a command, as the kernel's interface directs.
 
+mod facts;
 mod values;
 mod windows;
 
@@ -68,8 +69,9 @@ impl Code {
             "kernel {} needs {needed} bytes of local memory, and the device has {most}",
             interface.name
         );
+        let formats = self.declared_formats(queue, arguments);
         let launch = Launch {
-            kernel: self.loaded.kernel(self.index, &self.declared_formats(queue, arguments))?,
+            kernel: self.loaded.kernel(self.index, &formats)?,
             regions: SmallVec::new(),
             descriptors: SmallVec::new(),
             block: None,
@@ -103,6 +105,9 @@ impl Code {
             binder.bind_groups(command, groups, range)?;
         }
         binder.declare_program_data()?;
+        if formats.is_empty() {
+            binder.choose_pipeline(command, range);
+        }
         binder.fill_descriptors(command)?;
         binder.fill_values(range)?;
         command.steps.push(Step::Launch(binder.launch));

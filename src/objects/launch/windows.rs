@@ -1,9 +1,10 @@
 //! Fits a kernel's buffers into fewer descriptors than there are of them.
 //!
 //! Small buffers share a `VkBuffer`, so one descriptor, a *window*, reaches them all. If that is not enough, the
-//! lightest are copied into one more buffer for the launch, and copied back if it may write them. All that lies in
+//! lightest are copied together for the launch, and copied back if it may write them. All that lies in
 //! one allocation moves together, so arguments that overlap still do.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -59,6 +60,10 @@ impl Hull {
         self.bytes.end - self.bytes.start
     }
 
+    fn room(&self) -> u64 {
+        self.length().next_multiple_of(ALIGNMENT)
+    }
+
     /// Its `VkBuffer`, and where it starts there.
     fn placement(&self) -> (u64, u64) {
         let (block, offset) = self.buffer.placement();
@@ -92,6 +97,22 @@ fn neighbours(hulls: Vec<Hull>, reach: u64) -> Vec<Vec<Hull>> {
         }
     }
     groups
+}
+
+/// Into few buffers of at most `most` bytes, the longest first.
+fn pack<'h>(hulls: impl Iterator<Item = &'h Hull>, most: u64) -> Vec<Vec<&'h Hull>> {
+    let mut hulls = Vec::from_iter(hulls);
+    hulls.sort_by_key(|hull| Reverse(hull.length()));
+    let mut arenas: Vec<Vec<&Hull>> = Vec::new();
+    for hull in hulls {
+        let has_room =
+            |arena: &&mut Vec<&Hull>| arena.iter().map(|it| it.room()).sum::<u64>() + hull.room() <= most;
+        match arenas.iter_mut().find(has_room) {
+            Some(arena) => arena.push(hull),
+            None => arenas.push(vec![hull]),
+        }
+    }
+    arenas
 }
 
 impl Binder<'_> {
@@ -135,10 +156,18 @@ impl Binder<'_> {
             }
         }
         let mut groups = neighbours(hulls(all), self.queue.capabilities().max_descriptor_bytes);
-        let mut gathered = Vec::new();
+        let (mut copied, most) = (Vec::new(), self.queue.capabilities().max_buffer_bytes);
         if groups.len() > count {
-            groups.sort_by_key(|group| std::cmp::Reverse(group.iter().map(Hull::length).sum::<u64>()));
-            gathered.extend(groups.drain(count - 1..).flatten());
+            groups.sort_by_key(|group| Reverse(group.iter().map(Hull::length).sum::<u64>()));
+            let fits = |&kept: &usize| kept + pack(groups[kept..].iter().flatten(), most).len() <= count;
+            let Some(kept) = (0..count).rev().find(fits) else {
+                bail!(
+                    CL_OUT_OF_RESOURCES,
+                    "the buffers of kernel {} do not fit the device's {count} descriptors of {most} bytes",
+                    self.interface.name
+                );
+            };
+            copied = groups.split_off(kept);
         }
         for group in groups {
             let (first, last) = (&group[0], &group[group.len() - 1]);
@@ -148,8 +177,8 @@ impl Binder<'_> {
                 .descriptors
                 .push(first.buffer.descriptor(first.bytes.start, start_of(last) + last.length()));
         }
-        if !gathered.is_empty() {
-            self.gather(command, &gathered)?;
+        for arena in pack(copied.iter().flatten(), most) {
+            self.gather(command, &arena)?;
         }
         if self.windows.descriptors.is_empty() {
             let placeholder = self.placeholder()?;
@@ -160,15 +189,8 @@ impl Binder<'_> {
         Ok(())
     }
 
-    fn gather(&mut self, command: &mut Command, hulls: &[Hull]) -> Result<()> {
-        let room = |hull: &Hull| hull.length().next_multiple_of(ALIGNMENT);
-        let (size, most) = (hulls.iter().map(room).sum::<u64>(), self.queue.capabilities().max_buffer_bytes);
-        ensure!(
-            size <= most,
-            CL_OUT_OF_RESOURCES,
-            "kernel {} has more buffers than the device has descriptors, and those left over take {size} bytes, past {most}",
-            self.interface.name
-        );
+    fn gather(&mut self, command: &mut Command, hulls: &[&Hull]) -> Result<()> {
+        let size = hulls.iter().map(|hull| hull.room()).sum();
         let arena = Buffer::new(self.queue.vulkan(), Residence::Device, size)?;
         let mut start = 0;
         for hull in hulls {
@@ -187,7 +209,7 @@ impl Binder<'_> {
                 self.afterwards.push(Step::Copy { from, to, extent });
             }
             self.windows.note(hull, start);
-            start += room(hull);
+            start += hull.room();
         }
         self.windows.descriptors.push(arena.descriptor(0, size));
         self.launch.accesses.push(Access::whole_buffer(&arena, true));

@@ -93,7 +93,17 @@ fn accesses(
     let most = (align / ty.bytes()).clamp(1, 4) as usize;
     (0..count).step_by(most).map(move |first| {
         let align = 1 << (align | (first as u64 * ty.bytes())).trailing_zeros();
-        (first, Access { space, align, lanes: most.min(count - first) as u8, volatile, held_as: None })
+        (
+            first,
+            Access {
+                space,
+                align,
+                lanes: most.min(count - first) as u8,
+                volatile,
+                is_read_only: false,
+                held_as: None,
+            },
+        )
     })
 }
 

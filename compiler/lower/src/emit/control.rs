@@ -11,7 +11,7 @@ use super::Emitter;
 use super::writer::Id;
 use crate::Result;
 use crate::error::ensure;
-use crate::ir::{BlockId, ExitKind, Spv, Type, Value};
+use crate::ir::{BlockId, ExitKind, Spv, Type, Unrolling, Value};
 use crate::structure::{Choice, Step};
 
 /// The most that the SPIR-V specification promises.
@@ -63,7 +63,7 @@ impl Emitter<'_> {
             open: Vec::new(),
             in_block: true,
         };
-        steps.iter().try_for_each(|step| control.step(step))?;
+        (0..steps.len()).try_for_each(|at| control.step(&steps[at], steps.get(at + 1)))?;
         control.terminate(Spv::Return, &[]);
         Ok(())
     }
@@ -177,7 +177,7 @@ impl Control<'_, '_> {
         Ok(depth)
     }
 
-    fn step(&mut self, step: &Step) -> Result<()> {
+    fn step(&mut self, step: &Step, next: Option<&Step>) -> Result<()> {
         let function = self.emitter.function;
         match *step {
             Step::Block(block) => self.block(block)?,
@@ -205,7 +205,16 @@ impl Control<'_, '_> {
                 // Unrolling a loop that has two exits nests each turn in the one before.
                 let has_room =
                     !self.emitter.target.quirks.limits_nesting || depth.branches <= UNROLLING_DEPTH;
-                let hint = if has_room { LoopControl::NONE } else { LoopControl::DONT_UNROLL };
+                let wish = if let Some(&Step::Block(first)) = next {
+                    function.blocks[first].unrolling
+                } else {
+                    Unrolling::Free
+                };
+                let hint = match wish {
+                    Unrolling::Free if has_room => LoopControl::NONE,
+                    Unrolling::Wanted if has_room => LoopControl::UNROLL,
+                    _ => LoopControl::DONT_UNROLL,
+                };
                 self.emitter.w.code.put(Spv::LoopMerge, &[merge, again, hint.bits()]);
                 self.start(body, body);
                 self.open.push(Construct { merge, arms: Vec::new(), repeat: Some((header, again)), depth });

@@ -12,13 +12,27 @@ use crate::ir::{Access, Inst, Op, Spv, Type};
 pub struct View {
     pub ty: Type,
     pub lanes: u8,
-    pub is_coherent: bool,
+    pub sharing: Sharing,
 }
 
+/// The decorations of the memory.
+pub type Sharing = &'static [Decoration];
+
+const READ_ONLY: Sharing = &[Decoration::NonWritable, Decoration::Restrict];
+
 impl Emitter<'_> {
+    /// The `Volatile` operand of a load or store does not make it coherent.
+    pub(super) fn volatile_sharing(&self) -> Sharing {
+        if self.uses_memory_model { &[] } else { &[Decoration::Coherent, Decoration::Volatile] }
+    }
+
     fn view(&self, access: Access, ty: Type) -> View {
-        let is_coherent = access.volatile && !self.uses_memory_model;
-        View { ty: access.held_as.unwrap_or(ty), lanes: access.lanes, is_coherent }
+        let sharing = match access {
+            Access { volatile: true, .. } => self.volatile_sharing(),
+            Access { is_read_only: true, .. } => READ_ONLY,
+            _ => &[],
+        };
+        View { ty: access.held_as.unwrap_or(ty), lanes: access.lanes, sharing }
     }
 
     pub(super) fn load(&mut self, inst: &Inst, access: Access, place: Id) -> Id {
@@ -63,10 +77,10 @@ impl Emitter<'_> {
     fn at_address(&mut self, conversion: Spv, address: Id, view: View) -> Id {
         let pointee = self.w.vector(view.ty, view.lanes.into());
         let pointer = self.w.pointer(StorageClass::PhysicalStorageBuffer, pointee);
-        if !view.is_coherent {
+        if view.sharing.is_empty() {
             return self.w.compute(conversion, pointer, &[address]);
         }
-        let (block, first) = (self.w.coherent_block(pointee), self.w.word(0));
+        let (block, first) = (self.w.decorated_block(pointee, view.sharing), self.w.word(0));
         let to_block = self.w.pointer(StorageClass::PhysicalStorageBuffer, block);
         let block = self.w.compute(conversion, to_block, &[address]);
         self.w.compute(Spv::AccessChain, pointer, &[block, first])
@@ -79,11 +93,8 @@ impl Emitter<'_> {
             let block = w.array_block(element, view.ty.bytes() as u32 * u32::from(view.lanes));
             let variable = w.variable(class, block);
             // Two arguments may be one buffer.
-            w.decorate(variable, Decoration::Aliased, &[]);
-            if view.is_coherent {
-                w.decorate(variable, Decoration::Coherent, &[]);
-                w.decorate(variable, Decoration::Volatile, &[]);
-            }
+            let aliased = (view.sharing != READ_ONLY).then_some(&Decoration::Aliased);
+            view.sharing.iter().chain(aliased).for_each(|&decoration| w.decorate(variable, decoration, &[]));
             self.interface.bind_shared(w, variable, resource);
             variable
         });

@@ -48,12 +48,11 @@ impl Emitter<'_> {
                 self.w.compute(Spv::CompositeExtract, ty, &[product, 1])
             }
             Op::Core(op) | Op::Loose(op) => self.w.compute(op, ty, args),
-            Op::Glsl(Glsl::Fma) => {
+            Op::Glsl(Glsl::Fma) | Op::Mad => {
                 let id = self.glsl(Glsl::Fma, ty, args);
                 self.exact(id)
             }
             Op::Glsl(op) => self.glsl(op, ty, args),
-            Op::Mad => self.glsl(Glsl::Fma, ty, args),
             Op::Extract(lane) => self.w.compute(Spv::CompositeExtract, ty, &[args[0], lane]),
             Op::Offset { scale } => {
                 let factor = self.w.constant(Type::I64, scale);
@@ -77,7 +76,7 @@ impl Emitter<'_> {
                 let pointer = self.pointer(
                     inst,
                     args[0],
-                    View { ty: accessed, lanes: 1, is_coherent: !self.uses_memory_model },
+                    View { ty: accessed, lanes: 1, sharing: self.volatile_sharing() },
                 );
                 self.atomic(op, accessed, pointer, Scope::Device, &args[1..])
             }

@@ -27,6 +27,8 @@ fn supply(input: Input) -> Supply {
     use Supply::{Specialised, Stored};
     match input {
         Input::BuiltIn(which, axis) => Supply::BuiltIn(which, axis),
+        // No launch has 2^31 groups on its third axis.
+        Input::Unforeseen => Supply::BuiltIn(BuiltIn::NumWorkgroups, 2),
         Input::IsPlain => Specialised(Source::Range(RangeValue::IsPlain)),
         Input::WorkDim => Specialised(Source::Range(RangeValue::WorkDim)),
         Input::LocalSize(axis) => Specialised(Source::Range(RangeValue::LocalSize(axis))),

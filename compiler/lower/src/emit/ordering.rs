@@ -10,12 +10,8 @@ use crate::ir::{Access, Fence, Space, Spv};
 
 impl Emitter<'_> {
     pub(super) fn global_operands(&mut self, op: Spv, access: Access) -> Vec<u32> {
-        self.memory_operands(
-            op,
-            access.volatile,
-            Some(Scope::Device),
-            self.target.addresses.then_some(access.align),
-        )
+        let shared_in = (!access.is_read_only).then_some(Scope::Device);
+        self.memory_operands(op, access.volatile, shared_in, self.target.addresses.then_some(access.align))
     }
 
     pub(super) fn element_operands(&mut self, op: Spv, array: u32, volatile: bool) -> Vec<u32> {

@@ -110,14 +110,14 @@ impl Writer {
         self.type_of(Spv::TypePointer, &[class as u32, pointee])
     }
 
-    /// A struct of one member that no cache holds back. Only a member can be declared so: the `Volatile` operand
-    /// of a load or store does not make it coherent.
-    pub fn coherent_block(&mut self, member: Id) -> Id {
-        self.share(Spv::TypeStruct, &[member], |this| {
+    /// A struct of one member, since only a member can have these decorations.
+    pub fn decorated_block(&mut self, member: Id, decorations: &[Decoration]) -> Id {
+        let key: Vec<u32> = decorations.iter().map(|&decoration| decoration as u32).chain([member]).collect();
+        self.share(Spv::TypeStruct, &key, |this| {
             let block = this.new_type(Spv::TypeStruct, &[member]);
             this.decorate(block, Decoration::Block, &[]);
             this.annotations.put(Spv::MemberDecorate, &[block, 0, Decoration::Offset as u32, 0]);
-            for decoration in [Decoration::Coherent, Decoration::Volatile] {
+            for &decoration in decorations {
                 this.annotations.put(Spv::MemberDecorate, &[block, 0, decoration as u32]);
             }
             block

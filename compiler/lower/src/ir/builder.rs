@@ -127,9 +127,9 @@ impl<'f> Builder<'f> {
         self.constant(ty, ty.nearest_bits(number))
     }
 
-    /// A zero word that no compiler can foresee: no launch has 2^31 groups on its third axis.
+    /// A zero word that no compiler can foresee.
     pub fn opaque_zero(&self) -> Value {
-        self.shr(self.input(Input::BuiltIn(spirv::BuiltIn::NumWorkgroups, 2), Type::I32), 31)
+        self.shr(self.input(Input::Unforeseen, Type::I32), 31)
     }
 
     pub fn input(&self, input: Input, ty: Type) -> Value {

@@ -1,5 +1,7 @@
 //! Orders and dominators of a control-flow graph whose root is node 0.
 
+use rustc_hash::FxHashSet;
+
 const UNREACHED: usize = usize::MAX;
 
 pub struct Graph {
@@ -41,6 +43,22 @@ impl Graph {
 
     pub fn dominates(&self, above: usize, below: usize) -> bool {
         self.span[above].contains(&self.span[below].start)
+    }
+
+    /// The nodes from which `ends` are reached without passing through `header` or `known`, with the ends and the header.
+    pub fn blocks_before(
+        &self,
+        mut ends: Vec<usize>,
+        header: usize,
+        known: &FxHashSet<usize>,
+    ) -> FxHashSet<usize> {
+        let mut found = FxHashSet::default();
+        while let Some(node) = ends.pop() {
+            if !known.contains(&node) && found.insert(node) && node != header {
+                ends.extend(self.incoming[node].iter().map(|edge| edge.0));
+            }
+        }
+        found
     }
 
     /// The nodes where each node's dominance ends.

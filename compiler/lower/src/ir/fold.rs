@@ -107,7 +107,9 @@ impl Builder<'_> {
             op,
             IAdd | IMul | BitwiseAnd | BitwiseOr | BitwiseXor | LogicalAnd | LogicalOr | UMulExtended
         );
-        let (a, b) = if commutes && self.known(a).is_some() { (b, a) } else { (a, b) };
+        if commutes && self.known(a).is_some() && self.known(b).is_none() {
+            return Some(self.core(op, ty, &[b, a]));
+        }
         let number = self.known(b)?;
         match (op, number) {
             (IAdd | ISub | BitwiseOr | BitwiseXor | LogicalOr | LogicalNotEqual, 0)
@@ -115,6 +117,12 @@ impl Builder<'_> {
             | (IMul | UDiv | SDiv | LogicalAnd, 1) => return Some(a),
             (IMul | UMulExtended | BitwiseAnd | LogicalAnd, 0) | (LogicalOr, 1) => return Some(b),
             (BitwiseAnd, _) if number == ty.mask() => return Some(a),
+            (ISub, _) => return Some(self.add(a, number.wrapping_neg())),
+            (IAdd, _) => {
+                if let Some((rest, earlier)) = self.with_constant(a, IAdd) {
+                    return Some(self.add(rest, earlier.wrapping_add(number)));
+                }
+            }
             (ULessThan, 0) => return Some(self.boolean(false)),
             // How optimisers spell the sign extension of a 32-bit index.
             (ShiftRightArithmetic, 1..=32) if ty == Type::I64 => {

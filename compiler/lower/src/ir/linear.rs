@@ -1,11 +1,11 @@
 //! The low 32 bits of a pointer as a sum. No buffer that needs this is larger, so those bits tell its bytes apart.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Function, Op, Spv, Type, Value};
 
 /// How far into an index the search for constants goes.
-const DEPTH: u32 = 6;
+const DEPTH: u32 = 8;
 
 /// `root + Σ value × factor + constant`, modulo 2^32. Each value has 32 or 64 bits.
 #[derive(Clone)]
@@ -13,15 +13,21 @@ pub struct Linear {
     pub root: Value,
     pub terms: SmallVec<[(Value, u32); 4]>,
     pub constant: u32,
+    /// The terms count elements of 2^`scale_bits` bytes, and their sum in those is right modulo 2^32 too.
+    pub scale_bits: u32,
 }
 
 impl Linear {
     pub fn of(function: &Function, pointer: Value) -> Self {
-        let mut sum = Self { root: pointer, terms: SmallVec::new(), constant: 0 };
+        let mut sum = Self { root: pointer, terms: SmallVec::new(), constant: 0, scale_bits: 30 };
         while let (Op::Offset { scale }, &[base, index]) =
             (function[sum.root].op, &function[sum.root].args[..])
         {
-            sum.add(function, index, scale as u32, DEPTH);
+            if function.constant(index).is_none() {
+                let bits = if i32::try_from(scale as i64).is_ok() { scale.trailing_zeros() } else { 0 };
+                sum.scale_bits = sum.scale_bits.min(bits);
+            }
+            sum.add(function, index, scale as i32, DEPTH);
             sum.root = base;
         }
         sum.terms.sort_unstable();
@@ -34,28 +40,44 @@ impl Linear {
         is_alike.then(|| self.constant.wrapping_sub(other.constant) as i32)
     }
 
-    fn add(&mut self, function: &Function, value: Value, factor: u32, depth: u32) {
+    /// Looks into a sum or a product only where no number overflows, which would lose the bits above an element's.
+    fn add(&mut self, function: &Function, value: Value, factor: i32, depth: u32) {
         let inst = &function[value];
+        if let Op::Const(bits) = inst.op {
+            self.constant = self.constant.wrapping_add((bits as u32).wrapping_mul(factor as u32));
+            return;
+        }
         let number = inst.args.get(1).and_then(|&second| function.constant(second));
-        let (first, is_wide) = (inst.args.first().copied(), |it: Value| function[it].ty >= Type::I32);
-        match (inst.op, first.filter(|_| depth > 0), number) {
-            (Op::Const(bits), ..) => {
-                self.constant = self.constant.wrapping_add((bits as u32).wrapping_mul(factor))
+        let times = |number: u64| factor.checked_mul(number as i32);
+        let parts: Option<SmallVec<[(Value, i32); 2]>> = match (inst.op, &inst.args[..], number) {
+            (Op::Core(Spv::UConvert | Spv::SConvert), &[source], _) if function[source].ty >= Type::I32 => {
+                Some(smallvec![(source, factor)])
             }
-            (Op::Core(Spv::UConvert | Spv::SConvert), Some(source), _) if is_wide(source) => {
-                self.add(function, source, factor, depth - 1);
+            (Op::Core(Spv::BitwiseAnd), &[source, _], Some(0xffff_ffff)) => Some(smallvec![(source, factor)]),
+            (Op::Core(Spv::IAdd | Spv::ISub), operands, _)
+                if operands
+                    .iter()
+                    .any(|&it| function.constant(it).is_some_and(|number| times(number).is_none())) =>
+            {
+                None
             }
-            (Op::Core(Spv::IAdd), Some(rest), Some(number)) => {
-                self.constant = self.constant.wrapping_add((number as u32).wrapping_mul(factor));
-                self.add(function, rest, factor, depth - 1);
+            (Op::Core(Spv::IAdd), &[x, y], _) => Some(smallvec![(x, factor), (y, factor)]),
+            (Op::Core(Spv::ISub), &[x, y], _) => {
+                factor.checked_neg().map(|negated| smallvec![(x, factor), (y, negated)])
             }
-            (Op::Core(Spv::IMul), Some(rest), Some(number)) => {
-                self.add(function, rest, factor.wrapping_mul(number as u32), depth - 1);
+            (Op::Core(Spv::IMul), &[x, _], Some(number)) => {
+                times(number).map(|factor| smallvec![(x, factor)])
             }
-            (Op::Core(Spv::ShiftLeftLogical), Some(rest), Some(shift @ ..32)) => {
-                self.add(function, rest, factor << shift, depth - 1);
+            (Op::Core(Spv::ShiftLeftLogical), &[x, _], Some(shift @ ..31)) => {
+                times(1 << shift).map(|factor| smallvec![(x, factor)])
             }
-            _ => self.terms.push((value, factor)),
+            _ => None,
+        };
+        match parts.filter(|_| depth > 0) {
+            Some(parts) => {
+                parts.into_iter().for_each(|(part, factor)| self.add(function, part, factor, depth - 1))
+            }
+            None => self.terms.push((value, factor as u32)),
         }
     }
 }

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 
 pub use builder::Builder;
 pub use cfg::Graph;
+pub use evaluate::evaluate;
 pub use linear::Linear;
 pub use module::*;
 pub use op::*;
@@ -56,6 +57,16 @@ pub struct Block {
     pub params: Vec<Value>,
     pub body: Vec<Value>,
     pub exit: Exit,
+    /// Of the loop that it heads.
+    pub unrolling: Unrolling,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Unrolling {
+    #[default]
+    Free,
+    Wanted,
+    Never,
 }
 
 #[derive(Clone, Debug, Default)]

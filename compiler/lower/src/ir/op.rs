@@ -27,11 +27,13 @@ pub enum Op {
     Extract(u32),
     /// `UMulExtended` gives only the high half.
     Core(Spv),
-    /// Float arithmetic that the device may fuse or reorder.
+    /// Float arithmetic that may be fused, or a division that may be rough.
     Loose(Spv),
     Glsl(Glsl),
     /// `a * b + c`, fused or not.
     Mad,
+    /// Its operand, which no compiler may take for a constant: see `passes::pin_rounding`.
+    Opaque,
     /// `pointer + index * scale`. Unlike an addition, it points into the same variable or buffer.
     Offset {
         scale: u64,
@@ -81,6 +83,8 @@ pub struct Access {
     /// From 1 to 4. A load of more than one is read through `Extract`.
     pub lanes: u8,
     pub volatile: bool,
+    /// Nothing writes these bytes while the kernel runs.
+    pub is_read_only: bool,
     /// What memory holds, where the one lane is a word that stands for a short integer.
     pub held_as: Option<Type>,
 }
@@ -147,6 +151,8 @@ pub enum Input {
     },
     /// One component of a Vulkan built-in variable.
     BuiltIn(BuiltIn, u8),
+    /// A word below 2^31, of which nothing else is ever assumed.
+    Unforeseen,
     IsPlain,
     WorkDim,
     LocalSize(u8),
@@ -186,7 +192,17 @@ impl Op {
     /// Equal operands give an equal result, anywhere.
     pub fn is_pure(self) -> bool {
         use Op::*;
-        matches!(self, Core(_) | Loose(_) | Glsl(_) | Mad | Offset { .. } | InSpace(_) | Extract(_))
+        matches!(self, Core(_) | Loose(_) | Glsl(_) | Mad | Opaque | Offset { .. } | InSpace(_) | Extract(_))
+    }
+
+    /// No access may move past it.
+    pub fn orders_memory(self) -> bool {
+        use Op::*;
+        match self {
+            Load(access) | Store(access) => access.volatile,
+            Atomic(..) => false,
+            _ => self.has_effect(),
+        }
     }
 
     /// It must run even if nothing uses its result.

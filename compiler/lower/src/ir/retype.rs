@@ -34,6 +34,7 @@ impl Function {
             if id != ENTRY {
                 b.move_to(id);
             }
+            b.function_mut().blocks[id].unrolling = block.unrolling;
             for &param in &block.params {
                 parts[param.index()] = b.add_params(id, types(self[param].ty)).into();
             }

@@ -46,6 +46,19 @@ impl Function {
         }
     }
 
+    /// Replaces each operand by what `map` gives for it and its block.
+    pub fn map_uses(&mut self, mut map: impl FnMut(&mut Self, BlockId, Value) -> Value) {
+        for block in 0..self.blocks.len() {
+            for value in self.blocks[block].body.clone() {
+                let args = self[value].args.clone().into_iter().map(|arg| map(self, block, arg)).collect();
+                self.insts[value.index()].args = args;
+            }
+            let mut exit = std::mem::take(&mut self.blocks[block].exit);
+            exit.uses_mut().for_each(|arg| *arg = map(self, block, *arg));
+            self.blocks[block].exit = exit;
+        }
+    }
+
     /// Builds straight-line code ahead of everything else.
     pub fn prepend<T>(&mut self, build: impl FnOnce(&Builder) -> T) -> T {
         let body = std::mem::take(&mut self.blocks[ENTRY].body);

@@ -68,6 +68,7 @@ impl Function {
             Op::Glsl(Glsl::NMin | Glsl::NMax | Glsl::Pow) => ty.is_float() && all(2, ty),
             Op::Glsl(Glsl::Fma) | Op::Mad => ty.is_float() && all(3, ty),
             Op::Glsl(_) => ty.is_float() && all(1, ty),
+            Op::Opaque => ty.is_float() && all(1, ty),
             Op::Offset { .. } => ty == I64 && all(2, I64),
             Op::AtAddress => ty == Place && all(2, I32),
             Op::AtElement(_) => ty == Place && all(1, I32),

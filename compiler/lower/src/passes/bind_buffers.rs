@@ -121,7 +121,7 @@ impl Offset {
 
 impl Binder {
     fn access(&self, b: &Builder, inst: &Inst, origins: &Origins) -> Vec<Value> {
-        let Linear { root, terms, constant } = Linear::of(&b.function(), inst.args[0]);
+        let Linear { root, terms, constant, .. } = Linear::of(&b.function(), inst.args[0]);
         let mut offset =
             Offset { terms: terms.iter().map(|&(value, by)| (b.low(value), by)).collect(), constant };
         if b.inst(root).op == Op::Input(Input::PrintfAddress) {

@@ -85,7 +85,7 @@ impl<'f> Search<'f> {
             let sources = self.graph.incoming[header].iter().map(|edge| edge.0);
             let latches: Vec<BlockId> =
                 sources.filter(|&source| self.graph.dominates(header, source)).collect();
-            let body = self.blocks_before(latches, header, &FxHashSet::default());
+            let body = self.graph.blocks_before(latches, header, &FxHashSet::default());
             let mut locks: Vec<Value> =
                 body.iter().flat_map(|&block| &self.function.blocks[block].body).copied().collect();
             locks.retain(|&value| self.tested.contains(&value) && claimed.insert(value));
@@ -95,22 +95,6 @@ impl<'f> Search<'f> {
             }
         }
         releases
-    }
-
-    /// The blocks from which `ends` are reached without passing through `header` or `known`, those included.
-    fn blocks_before(
-        &self,
-        mut ends: Vec<BlockId>,
-        header: BlockId,
-        known: &FxHashSet<BlockId>,
-    ) -> FxHashSet<BlockId> {
-        let mut found = FxHashSet::default();
-        while let Some(block) = ends.pop() {
-            if !known.contains(&block) && found.insert(block) && block != header {
-                ends.extend(self.graph.incoming[block].iter().map(|edge| edge.0));
-            }
-        }
-        found
     }
 
     fn releases_of(
@@ -136,7 +120,7 @@ impl<'f> Search<'f> {
         }
         // Every work-item of the group must reach a barrier together, so none may come into the loop.
         let can_enclose = |&(&block, &write): &(&BlockId, &Value)| {
-            self.blocks_before(vec![block], header, body).into_iter().all(|earlier| {
+            self.graph.blocks_before(vec![block], header, body).into_iter().all(|earlier| {
                 let mut before = function.blocks[earlier].body.iter().take_while(|&&value| value != write);
                 !before.any(|&value| matches!(function[value].op, Op::Barrier(..) | Op::SubGroup(..)))
             })

@@ -93,6 +93,7 @@ fn copy(b: &Builder, callee: &Function, args: &[Value]) -> Vec<Value> {
     let mut blocks = vec![b.block(); callee.blocks.len()];
     for &id in &graph.order[1..] {
         blocks[id] = b.new_block();
+        b.function_mut().blocks[blocks[id]].unrolling = callee.blocks[id].unrolling;
         let params = &callee.blocks[id].params;
         copies.extend(
             params

@@ -12,20 +12,25 @@ mod hide_zeros;
 mod inline;
 mod keep_sign_bits;
 mod lock_local_atomics;
+mod loops;
 mod lower_divisions;
 mod lower_printf;
 mod make_coherent;
 mod memory;
 mod merge_returns;
+mod pin_rounding;
 mod place_globals;
 mod promote;
 mod regroup_accesses;
 mod simplify;
+mod special;
 mod split_longs;
 mod translate_addresses;
+mod trips;
+mod unroll;
 mod widen_integers;
 
-use kernel_interface::{PrintfString, Target};
+use kernel_interface::{Facts, PrintfString, Target};
 
 pub use bind_images::dimensions;
 pub use inline::callees;
@@ -54,6 +59,8 @@ impl<'a> Shared<'a> {
 pub struct Job {
     pub kernel: KernelDefinition,
     pub function: Function,
+    /// Empty for the general pipeline.
+    pub facts: Facts,
     pub follows_stored_pointers: bool,
     /// It stores the address of a buffer, or computes with it as a number.
     pub shows_addresses: bool,
@@ -70,9 +77,13 @@ type Need = fn(&Target) -> bool;
 
 const ALWAYS: Need = |_| true;
 
-const PASSES: &[(&str, Need, Pass)] = &[
+type Passes = &'static [(&'static str, Need, Pass)];
+
+/// These settle what a kernel computes, and all that it shares with the program's others.
+const EARLY: Passes = &[
     ("inline", ALWAYS, inline::run),
     ("promote", ALWAYS, |_, job| optimise(&mut job.function)),
+    ("unroll-for-arrays", ALWAYS, unroll::for_arrays),
     ("bind-images", ALWAYS, bind_images::run),
     ("lower-printf", ALWAYS, lower_printf::run),
     ("drop-dead-code", ALWAYS, |_, job| simplify::run(&mut job.function)),
@@ -85,6 +96,21 @@ const PASSES: &[(&str, Need, Pass)] = &[
     ),
     ("make-coherent", ALWAYS, make_coherent::run),
     ("keep-sign-bits", ALWAYS, keep_sign_bits::run),
+    ("pin-rounding", ALWAYS, pin_rounding::run),
+];
+
+const SPECIAL: Passes = &[
+    ("assume-facts", ALWAYS, special::assume_facts::run),
+    ("unroll-short-loops", ALWAYS, unroll::short_loops),
+    ("keep-in-registers", ALWAYS, special::keep_in_registers::run),
+    ("unroll-in-part", ALWAYS, unroll::in_part),
+    ("sink-stores", ALWAYS, special::sink_stores::run),
+    ("merge-accesses", ALWAYS, special::merge_accesses::run),
+    ("narrow-indices", ALWAYS, special::narrow_indices::run),
+];
+
+const LATE: Passes = &[
+    ("hide-operands", ALWAYS, pin_rounding::finish),
     ("regroup-accesses", regroup_accesses::is_needed, regroup_accesses::run),
     ("lower-memory", ALWAYS, memory::run),
     ("emulate-short-storage", emulate_short_storage::is_needed, emulate_short_storage::run),
@@ -104,22 +130,38 @@ const PASSES: &[(&str, Need, Pass)] = &[
     ("merge-returns", ALWAYS, merge_returns::run),
 ];
 
-pub fn run(shared: &mut Shared, mut kernel: KernelDefinition, mut observer: Observer) -> Result<Job> {
-    let function = std::mem::take(&mut kernel.entry);
-    let mut job = Job { kernel, function, ..Job::default() };
-    for (index, (name, is_needed, pass)) in PASSES.iter().enumerate() {
-        if !is_needed(shared.target) {
-            continue;
-        }
-        pass(shared, &mut job)?;
-        if let Some(observer) = &mut observer {
-            observer(&job.kernel.name, name, &job.function);
-        }
-        if cfg!(debug_assertions) || index + 1 == PASSES.len() {
-            job.function.verify().map_err(|fault| Error::Internal(format!("after `{name}`: {fault}")))?;
-        }
+impl Job {
+    /// Runs the passes that every pipeline of the kernel shares.
+    pub fn start(shared: &mut Shared, mut kernel: KernelDefinition, observer: Observer) -> Result<Self> {
+        let function = std::mem::take(&mut kernel.entry);
+        Self { kernel, function, ..Self::default() }.through(EARLY, shared, observer)
     }
-    Ok(job)
+
+    pub fn specialise(self, shared: &mut Shared, facts: &Facts, observer: Observer) -> Result<Self> {
+        Self { facts: facts.clone(), ..self }.through(SPECIAL, shared, observer)?.verified("specialising")
+    }
+
+    pub fn finish(self, shared: &mut Shared, observer: Observer) -> Result<Self> {
+        self.through(LATE, shared, observer)?.verified("the last pass")
+    }
+
+    fn through(mut self, passes: Passes, shared: &mut Shared, mut observer: Observer) -> Result<Self> {
+        for (name, _, pass) in passes.iter().filter(|(_, is_needed, _)| is_needed(shared.target)) {
+            pass(shared, &mut self)?;
+            if let Some(observer) = &mut observer {
+                observer(&self.kernel.name, name, &self.function);
+            }
+            if cfg!(debug_assertions) {
+                self = self.verified(name)?;
+            }
+        }
+        Ok(self)
+    }
+
+    fn verified(self, step: &str) -> Result<Self> {
+        self.function.verify().map_err(|fault| Error::Internal(format!("after {step}: {fault}")))?;
+        Ok(self)
+    }
 }
 
 /// Promoting a variable that held a pointer may let the next round promote what it pointed to.

@@ -47,8 +47,11 @@ fn in_pieces(b: &Builder, inst: &Inst, access: Access, piece: Type) -> Value {
 }
 
 /// The same bytes as values of another type.
-fn recut(b: &Builder, values: &[Value], to: Type) -> Vec<Value> {
+pub fn recut(b: &Builder, values: &[Value], to: Type) -> Vec<Value> {
     let from = b.ty(values[0]);
+    if from == to {
+        return values.to_vec();
+    }
     if from.bytes() < to.bytes() {
         return values
             .chunks((to.bytes() / from.bytes()) as usize)

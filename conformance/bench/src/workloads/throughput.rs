@@ -25,13 +25,13 @@ fn random<T>(seed: u64, count: usize, draw: impl Fn(&mut fastrand::Rng) -> T) ->
 }
 
 /// Whole numbers so small that sums of their products are exact in any order.
-fn exact_floats(seed: u64, count: usize) -> Vec<f32> {
+pub fn exact_floats(seed: u64, count: usize) -> Vec<f32> {
     random(seed, count, |generator| generator.i32(-8..8) as f32)
 }
 
 impl Bench {
     /// The time of one launch, taken from several in a row so that the wait's latency counts for little.
-    fn time_launch<const N: usize>(&self, kernel: &Kernel, range: Range<N>) -> Result<Timing> {
+    pub(super) fn time_launch<const N: usize>(&self, kernel: &Kernel, range: Range<N>) -> Result<Timing> {
         let in_a_row = self.size(8, 1);
         let timing = time(|| {
             (0..in_a_row).try_for_each(|_| self.queue.launch(kernel, range))?;

@@ -29,6 +29,7 @@ mod pointers;
 mod programs;
 mod ranges;
 mod several_devices;
+mod special;
 mod stored_binaries;
 mod survive;
 mod svm;
@@ -56,6 +57,8 @@ fn main() -> std::process::ExitCode {
         many_buffers::TESTS,
         locks::TESTS,
         limits::TESTS,
+        special::choosing::TESTS,
+        special::results::TESTS,
         other_gpus::TESTS,
         cases::TESTS,
         constructs::TESTS,

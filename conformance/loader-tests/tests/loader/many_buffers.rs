@@ -35,8 +35,13 @@ fn running_sums(cl: &Cl) -> Result<Kernel> {
 fn buffers_of_any_size_are_read_and_written() -> Outcome {
     let cl = Cl::open()?;
     let kernel = running_sums(&cl)?;
-    let sizes: [fn(usize) -> usize; 4] =
-        [|_| 100, |n| LARGE + n, |n| if n % 3 == 0 { 100 } else { LARGE }, nine_are_lone];
+    let sizes: [fn(usize) -> usize; 5] = [
+        |_| 100,
+        |n| LARGE + n,
+        |n| if n % 3 == 0 { 100 } else { LARGE },
+        nine_are_lone,
+        |n| if n == 0 { 100 } else { LONE },
+    ];
     for size in sizes {
         let mut data = table(COUNT, |n| noise::<u32>(n as u64, size(n)));
         let buffers = table(COUNT, |n| cl.buffer(&data[n]).unwrap());

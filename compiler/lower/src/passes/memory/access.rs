@@ -154,6 +154,7 @@ impl InArray<'_, '_> {
                 align: ty.bytes() as u32,
                 lanes: 1,
                 volatile: false,
+                is_read_only: false,
                 held_as: None,
             };
             let old = self.load(ty, access)[0];

@@ -8,7 +8,7 @@ use super::values::{Operand, Scope};
 use super::{Linkage, Text, kernel};
 use crate::builtins::Context;
 use crate::error::{bail, ensure, error};
-use crate::ir::{BlockId, Builder, ENTRY, Exit, Function, FunctionId, Spv, Value};
+use crate::ir::{BlockId, Builder, ENTRY, Exit, Function, FunctionId, Spv, Unrolling, Value};
 use crate::read::entry::Parameter;
 use crate::read::phis::Labels;
 use crate::read::shape::Shape;
@@ -132,6 +132,7 @@ impl<'t> BodyReader<'_, 't> {
         let values = match opcode {
             "ret" | "br" | "switch" | "unreachable" => {
                 let exit = self.exit(opcode, &mut cursor)?;
+                self.note_loop_hint(&exit, block, cursor);
                 self.labels.close(&self.scope.b, exit);
                 return Ok(());
             }
@@ -145,6 +146,28 @@ impl<'t> BodyReader<'_, 't> {
             _ => self.scope.instruction(context, opcode, &mut cursor)?,
         };
         name.map_or(Ok(()), |name| self.scope.define(name, values))
+    }
+
+    /// LLVM puts it on the branch back to the header, which is this block or one that has its own exit already.
+    fn note_loop_hint(&self, exit: &Exit, block: BlockId, rest: Cursor<'t>) {
+        let text = self.scope.text;
+        let Some(mut node) = kernel::node(text, rest, "llvm.loop") else { return };
+        let hint_of = |option: &str| match text.metadata.get(option)?.after(Token::Mark(b'{'))?.next {
+            Token::Named(b'!', "llvm.loop.unroll.disable") => Some(Unrolling::Never),
+            Token::Named(
+                b'!',
+                "llvm.loop.unroll.enable" | "llvm.loop.unroll.full" | "llvm.loop.unroll.count",
+            ) => Some(Unrolling::Wanted),
+            _ => None,
+        };
+        let options = node.list(b'}', |option| option.named(b'!')).unwrap_or_default();
+        let Some(hint) = options.into_iter().find_map(hint_of) else { return };
+        let blocks = &mut self.scope.b.function_mut().blocks;
+        for target in exit.edges.iter().map(|edge| edge.target) {
+            if target == block || !blocks[target].exit.edges.is_empty() {
+                blocks[target].unrolling = hint;
+            }
+        }
     }
 
     fn exit(&mut self, opcode: &str, cursor: &mut Cursor<'t>) -> Result<Exit> {

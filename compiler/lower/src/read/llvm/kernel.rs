@@ -20,8 +20,8 @@ pub fn attribute<'t>(text: &Text<'t>, mut header: Cursor<'t>, name: Token) -> Op
     }
 }
 
-/// The inside of the node that the header attaches under `name`.
-fn node<'t>(text: &Text<'t>, header: Cursor<'t>, name: &str) -> Option<Cursor<'t>> {
+/// The inside of the node that a header or a statement attaches under `name`.
+pub fn node<'t>(text: &Text<'t>, header: Cursor<'t>, name: &str) -> Option<Cursor<'t>> {
     let number = header.after(Token::Named(b'!', name))?.named(b'!').ok()?;
     text.metadata.get(number)?.after(Token::Mark(b'{'))
 }

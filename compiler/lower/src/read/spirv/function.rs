@@ -1,12 +1,14 @@
 //! A function's blocks, phis and calls.
 
+use spirv::LoopControl;
+
 use super::Reader;
 use super::operands::Scope;
 use super::words::{Id, Instruction};
 use crate::Result;
 use crate::builtins::{Call, Context, expand_symbol};
 use crate::error::ensure;
-use crate::ir::{BlockId, Builder, ENTRY, Exit, Function, Spv, Value};
+use crate::ir::{BlockId, Builder, ENTRY, Exit, Function, Spv, Unrolling, Value};
 use crate::read::memory::Place;
 use crate::read::phis::Labels;
 
@@ -67,11 +69,17 @@ impl<'w> BodyReader<'_, 'w> {
                 self.labels.close(&self.scope.b, exit);
                 Ok(())
             }
-            Spv::LoopMerge
-            | Spv::SelectionMerge
-            | Spv::LifetimeStart
-            | Spv::LifetimeStop
-            | Spv::AssumeTrueKHR => Ok(()),
+            Spv::LoopMerge => {
+                let [_, _, control] = inst.words()?;
+                let control = LoopControl::from_bits_truncate(control);
+                scope.b.function_mut().blocks[self.block].unrolling = match control {
+                    _ if control.contains(LoopControl::DONT_UNROLL) => Unrolling::Never,
+                    _ if control.contains(LoopControl::UNROLL) => Unrolling::Wanted,
+                    _ => Unrolling::Free,
+                };
+                Ok(())
+            }
+            Spv::SelectionMerge | Spv::LifetimeStart | Spv::LifetimeStop | Spv::AssumeTrueKHR => Ok(()),
             Spv::Store | Spv::CopyMemory | Spv::CopyMemorySized => scope.write_memory(context, inst),
             Spv::AtomicStore | Spv::AtomicFlagClear => scope.atomic(context, None, inst).map(drop),
             Spv::ControlBarrier | Spv::MemoryBarrier | Spv::GroupWaitEvents | Spv::ImageWrite => {

@@ -29,6 +29,8 @@ pub const OTHER_GPUS: Config = Config {
         "memory-model,local-int64-atomics,formatless-images,coherent-cache,has_high_addresses",
     )],
 };
+/// Each launch waits for a special pipeline.
+pub const SPECIAL: Config = Config { name: "special", settings: &[("VULCL_SPECIALISE", "all")] };
 pub const BY_CLSPV: (&str, &str) = ("VULCL_COMPILER", "clspv");
 pub const CLSPV: Config = Config { name: "clspv", settings: &[BY_CLSPV] };
 /// Descriptors and 32-bit pointers.
@@ -38,17 +40,18 @@ pub const SMALL_CLSPV: Config =
 pub const EVERYWHERE: &[Config] =
     &[DEFAULT, DESCRIPTORS, STAGED, STAGED_DESCRIPTORS, SMALL_DEVICE, OTHER_GPUS, CLSPV];
 /// For what depends on how kernels are compiled and bound.
-pub const EACH_BINDING: &[Config] = &[DEFAULT, DESCRIPTORS, SMALL_DEVICE, OTHER_GPUS, CLSPV, SMALL_CLSPV];
+pub const EACH_BINDING: &[Config] =
+    &[DEFAULT, SPECIAL, DESCRIPTORS, SMALL_DEVICE, OTHER_GPUS, CLSPV, SMALL_CLSPV];
 /// For what depends on how code is lowered.
 pub const EACH_LOWERING: &[Config] =
-    &[DEFAULT, QUIRKS, DESCRIPTORS, SMALL_DEVICE, WORDS_ONLY, OTHER_GPUS, CLSPV];
+    &[DEFAULT, SPECIAL, QUIRKS, DESCRIPTORS, SMALL_DEVICE, WORDS_ONLY, OTHER_GPUS, CLSPV];
 /// For what depends on how data moves.
 pub const EACH_MEMORY: &[Config] = &[DEFAULT, STAGED, STAGED_DESCRIPTORS, SMALL_DEVICE, OTHER_GPUS];
 /// For what needs device addresses, such as SVM.
-pub const BY_ADDRESS: &[Config] = &[DEFAULT, STAGED, OTHER_GPUS];
+pub const BY_ADDRESS: &[Config] = &[DEFAULT, SPECIAL, STAGED, OTHER_GPUS];
 pub const EACH_COMPILER: &[Config] = &[DEFAULT, CLSPV];
 /// For what clspv lacks or gets wrong.
-pub const NATIVE: &[Config] = &[DEFAULT, QUIRKS, DESCRIPTORS, SMALL_DEVICE, WORDS_ONLY, OTHER_GPUS];
+pub const NATIVE: &[Config] = &[DEFAULT, SPECIAL, QUIRKS, DESCRIPTORS, SMALL_DEVICE, WORDS_ONLY, OTHER_GPUS];
 /// Two that differ in both binding and memory, for costly tests.
 pub const OPPOSITES: &[Config] = &[DEFAULT, STAGED_DESCRIPTORS];
 pub const ONCE: &[Config] = &[DEFAULT];

@@ -9,6 +9,7 @@
 //! | `VULCL_TEST_VALIDATION=0` | run without the validation layer |
 //! | `VULCL_TEST_SECONDS` | the time limit of each process (120) |
 //! | `VULCL_TEST_FAULT_POINTS` | how many calls of each Vulkan function get a fault (3) |
+//! | `VULCL_TEST_SPECIAL_COUNT` | how many random kernels are run with and without special pipelines (80) |
 //! | `VULCL_TEST_MODEL_COUNT`, `VULCL_TEST_MODEL_SEED` | how many random programs run (200), and the first seed (0) |
 
 pub mod config;

@@ -40,7 +40,7 @@ fn this_program() -> Command {
 
 pub fn command(test: &Test, config: &Config, scratch: &Path) -> Command {
     let mut command = this_program();
-    for setting in ["VULCL_COMPILER", "VULCL_BINDING", "VULCL_STAGING", "VULCL_MASK"] {
+    for setting in ["VULCL_COMPILER", "VULCL_BINDING", "VULCL_STAGING", "VULCL_MASK", "VULCL_SPECIALISE"] {
         command.env_remove(setting);
     }
     command.env(CHOSEN_TEST, test.path).env("TMPDIR", scratch).envs(config.settings.iter().copied());
