@@ -12,6 +12,7 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use cl_client::sys::*;
 use cl_client::{Context, Device, Enqueue, Info, Program, Queue, Range};
 use kernel_cases::Case;
+use kernel_interface::{Argument, ArgumentKind, ImageAccess};
 use program_builder::Binary;
 use serde::{Deserialize, Serialize};
 
@@ -108,7 +109,26 @@ impl Worker {
         Ok(())
     }
 
+    /// What the kernel has more of than the device says that it allows.
+    fn shortage(&self, kernel: &kernel_interface::Kernel) -> Result<Option<String>> {
+        let is_written = |argument: &&Argument| {
+            matches!(argument.kind, ArgumentKind::Image { access: ImageAccess::WriteOnly, .. })
+        };
+        let written_images = kernel.arguments.iter().filter(is_written).count();
+        Ok(if u64::from(kernel.local_bytes) > self.device.info(CL_DEVICE_LOCAL_MEM_SIZE)? {
+            Some(format!("{} bytes of local memory", kernel.local_bytes))
+        } else if written_images > self.device.info::<cl_uint>(CL_DEVICE_MAX_WRITE_IMAGE_ARGS)? as usize {
+            Some(format!("{written_images} writable images"))
+        } else {
+            None
+        })
+    }
+
     fn launch(&self, program: &Program, interface: &kernel_interface::Kernel, shader: &[u32]) -> Result<()> {
+        if let Some(feature) = &self.shortage(interface)? {
+            Event::Lacks { feature }.send();
+            return Ok(());
+        }
         let kernel = program.kernel(&interface.name)?;
         let shader = rspirv::dr::load_words(shader).map_err(|error| anyhow!("{error}"))?;
         let mut arguments = Vec::new();
