@@ -33,7 +33,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     add("--options", default="", help="the build options of .cl files, as in --options='-DN=4'")
     add("-k", "--kernels", action="store_true", help="print each kernel's numbers")
     add("-j", "--jobs", type=int, default=2, help="rigs at once (default: 2)")
-    add("--seconds", type=float, default=600, help="the limit for one build or pipeline (default: 600)")
+    add("--seconds", type=float, default=120, help="the limit for one build or pipeline (default: 120)")
     arguments = parser.parse_intermixed_args(words)
     if arguments.jobs < 1 or not arguments.seconds > 0:
         parser.error("--jobs and --seconds must be positive")

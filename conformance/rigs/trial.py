@@ -58,7 +58,7 @@ def run(
         for outcome in found:
             tell(rig, outcome, tells_all)
 
-    with (logs / f"{rig.name}.log").open("w") as log:
+    with (logs / f"{rig.name}.log").open("w", buffering=1) as log:
         worker = Worker(worker_command(rig), seconds, log)
         try:
             greeting = worker.start()[-1]

@@ -68,7 +68,8 @@ class Worker:
                 printed.append(line)
         finally:
             timer.cancel()
-        code, self.process = process.wait(), None
+        code = process.wait()
+        self.stop()
         ending = f"crashed with signal {-code}" if code < 0 else f"ended with status {code}"
         ending = f"was stopped after {self.seconds:g} s" if time.monotonic() >= deadline else ending
         last_words = "".join(printed[-5:]).strip()
@@ -76,5 +77,6 @@ class Worker:
 
     def stop(self) -> None:
         if self.process:
-            self.process.kill()
-            self.process.wait()
+            with suppress(BrokenPipeError), self.process:
+                self.process.kill()
+            self.process = None
