@@ -49,8 +49,7 @@ fn write(category: &str, name: &str, time: std::ops::Range<u64>, is_kernel: bool
         "ts": time.start as f64 / 1e3,
         "dur": (time.end - time.start) as f64 / 1e3,
         "pid": std::process::id(),
-        // SAFETY: `gettid` has no preconditions.
-        "tid": unsafe { libc::gettid() },
+        "tid": crate::process::thread_id(),
     });
     if is_kernel {
         event["args"] = serde_json::json!({ "kernel": true });

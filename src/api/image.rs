@@ -183,7 +183,9 @@ fn make(
     // An image whose flags allow more than its format does is refused at the launch that needs it.
     let works = |format: &ImageFormat| {
         context.devices.iter().all(|device| {
-            accesses(flags).iter().any(|&access| format.works_on(device.adapter, shape, access))
+            accesses(flags).iter().any(|&access| {
+                format.works_on(device.adapter, shape, access, device.capabilities.leaves_filtering_to_vulkan)
+            })
         })
     };
     let Some(format) = ImageFormat::find(order, data_type).filter(works) else {

@@ -20,7 +20,7 @@ fn offers(device: &Device, format: &ImageFormat, shape: ImageShape, access: Imag
         && (access != ImageAccess::ReadWrite || has("__opencl_c_read_write_images"))
         && (access == ImageAccess::ReadOnly || shape != ImageShape::Volume || has("cl_khr_3d_image_writes"))
         && (format.order != CL_DEPTH || has("cl_khr_depth_images"))
-        && format.works_on(device.adapter, shape, access)
+        && format.works_on(device.adapter, shape, access, device.capabilities.leaves_filtering_to_vulkan)
 }
 
 pub fn formats(

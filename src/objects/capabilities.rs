@@ -14,6 +14,7 @@ pub struct Capabilities {
     /// The minor versions of SPIR-V 1 that programs may be made from.
     pub il_versions: Vec<u32>,
     pub images: Option<ImageLimits>,
+    pub leaves_filtering_to_vulkan: bool,
     pub global_bytes: u64,
     pub max_buffer_bytes: u64,
     /// The most that a kernel can reach through one descriptor.
@@ -75,7 +76,7 @@ impl Capabilities {
         let mut target = program_builder::usable_part(adapter.target());
         let abilities = program_builder::abilities(&target);
         let writes_images =
-            abilities.names_image_formats || !adapter.needs_declared_format(ImageAccess::WriteOnly);
+            abilities.adapts_to_devices || !adapter.needs_declared_format(ImageAccess::WriteOnly);
         let is_masked = settings::get().masks(settings::Feature::Images);
         let images = (writes_images && !is_masked && abilities.features.contains(&"__opencl_c_images"))
             .then(|| ImageLimits::of(adapter));
@@ -117,6 +118,7 @@ impl Capabilities {
         Self {
             il_versions: abilities.il_minor_versions,
             images,
+            leaves_filtering_to_vulkan: !(abilities.adapts_to_devices && target.quirks.cannot_filter_floats),
             global_bytes: global_bytes.min(u64::MAX >> (64 - target.address_bits)),
             max_buffer_bytes,
             max_descriptor_bytes,
@@ -127,7 +129,7 @@ impl Capabilities {
             local_bytes,
             hardware: Hardware::of(adapter),
             shares_pointers: target.addresses
-                && (abilities.translates_addresses || !adapter.has_high_addresses()),
+                && (abilities.adapts_to_devices || !adapter.has_high_addresses()),
             max_group_size,
             max_local_size: limits.max_compute_work_group_size.map(|size| size.min(max_group_size)),
             max_group_count: limits.max_compute_work_group_count,

@@ -128,7 +128,14 @@ impl ImageFormat {
         as_rgba.map_or(self.view, |format| format.view)
     }
 
-    pub fn works_on(&self, adapter: &Adapter, shape: ImageShape, access: ImageAccess) -> bool {
+    /// `is_filtered` says that the device may be asked for a linear filter.
+    pub fn works_on(
+        &self,
+        adapter: &Adapter,
+        shape: ImageShape,
+        access: ImageAccess,
+        is_filtered: bool,
+    ) -> bool {
         let (reads, writes) = (access != ImageAccess::WriteOnly, access != ImageAccess::ReadOnly);
         let is_texel_buffer = shape == ImageShape::LineBuffer;
         if (self.order == CL_DEPTH && !matches!(shape, ImageShape::Plane | ImageShape::PlaneArray))
@@ -145,7 +152,7 @@ impl ImageFormat {
             );
         }
         let filtered = only_if(
-            access == ImageAccess::ReadOnly && !is_integer(self.data_type),
+            is_filtered && access == ImageAccess::ReadOnly && !is_integer(self.data_type),
             Can::SAMPLED_IMAGE_FILTER_LINEAR,
         );
         let always = Can::SAMPLED_IMAGE | Can::TRANSFER_SRC | Can::TRANSFER_DST;

@@ -136,7 +136,7 @@ impl Variants {
                 .for_each(|fact| *fact = Fact::Unknown);
         }
         let make = || {
-            let _span = trace::span("specialise", "specialise");
+            let _span = trace::span("compile", "special pipeline");
             let special = self.recipe.specialise(self.index, &facts, &self.capabilities.target);
             let special = special.map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"))?;
             let variant = self.load(&special)?;

@@ -100,6 +100,10 @@ impl Lane {
             );
             held.gate.iter().chain(loose).chain(waits).for_each(|earlier| earlier.hold(&task));
             let completion = task.completion.clone();
+            // From now on this one stands for them.
+            if order.after_all_earlier {
+                held.loose.clear();
+            }
             if is_gate {
                 held.gate = Some(completion.clone());
             } else {

@@ -62,6 +62,12 @@ impl Adapter {
         if let Some(fault) = quirks::fatal_fault(&properties) {
             bail!(CL_DEVICE_NOT_FOUND, "{name} is left out: {fault}");
         }
+        // SAFETY: `handle` belongs to `instance`.
+        let floats = unsafe {
+            instance.get_physical_device_format_properties(handle, vk::Format::R32G32B32A32_SFLOAT)
+        };
+        let filters_floats =
+            floats.optimal_tiling_features.contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR);
         let only_copies = |f: &vk::QueueFamilyProperties| {
             f.queue_flags & !(vk::QueueFlags::SPARSE_BINDING | vk::QueueFlags::PROTECTED)
                 == vk::QueueFlags::TRANSFER
@@ -74,7 +80,7 @@ impl Adapter {
             compute_family: compute as u32,
             transfer_family: families.iter().position(only_copies).map(|index| index as u32),
             timestamp_bits: families[compute].timestamp_valid_bits,
-            quirks: quirks::of_compiler(&properties),
+            quirks: quirks::of_compiler(&properties, filters_floats),
             name,
             kind: basic.device_type,
             properties,

@@ -21,6 +21,7 @@ mod recorder;
 mod shared;
 mod timestamps;
 mod usage;
+mod waiters;
 
 pub use adapter::Adapter;
 pub use ash::vk::{ComponentSwizzle, Format, FormatFeatureFlags, PhysicalDeviceType};

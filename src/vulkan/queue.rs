@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use ash::vk;
 use parking_lot::Mutex;
 
+use super::waiters::Waiters;
 use super::{Checked, Device, Recorder, failure};
 use crate::error::Result;
 
@@ -23,6 +24,7 @@ pub struct Queue {
     /// The queue, and the last value that it was told to signal.
     submissions: Mutex<(vk::Queue, u64)>,
     semaphore: vk::Semaphore,
+    waiters: Waiters,
     lost: AtomicBool,
 }
 
@@ -47,6 +49,7 @@ impl Queue {
             family,
             submissions: Mutex::new((queue, 0)),
             semaphore,
+            waiters: Waiters::default(),
             lost: false.into(),
         })
     }
@@ -103,8 +106,12 @@ impl Queue {
         Ok(value)
     }
 
-    /// Polls briefly, then blocks. A CPU device needs the core more than the waiter does.
     pub fn wait(&self, value: u64) -> Result<()> {
+        self.waiters.in_turn(value, || self.wait_alone(value))
+    }
+
+    /// Polls briefly, then blocks. A CPU device needs the core more than the waiter does.
+    fn wait_alone(&self, value: u64) -> Result<()> {
         if !self.device.adapter.is_cpu() {
             let start = Instant::now();
             while start.elapsed() < GPU_POLL {

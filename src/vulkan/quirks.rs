@@ -23,7 +23,7 @@ fn mesa_version(properties: &Properties) -> Option<u32> {
     release.strip_prefix("Mesa ")?.split('.').next()?.parse().ok()
 }
 
-pub(super) fn of_compiler(properties: &Properties) -> Quirks {
+pub(super) fn of_compiler(properties: &Properties, filters_floats: bool) -> Quirks {
     let driver = driver(properties.driver.driver_id);
     let (nvidia, lavapipe) = (driver == Driver::Nvidia, driver == Driver::Lavapipe);
     let id = properties.driver.driver_id;
@@ -36,6 +36,8 @@ pub(super) fn of_compiler(properties: &Properties) -> Quirks {
         limits_nesting: lavapipe,
         misrounds_doubles: lavapipe,
         misrounds_unsigned_words: id == Id::GOOGLE_SWIFTSHADER,
+        spins_on_twin_branches: id == Id::MESA_V3DV,
+        cannot_filter_floats: !filters_floats,
         divides_by_reciprocal: !lavapipe,
         misrounds_double_quotients: !lavapipe && !nvidia,
         has_high_addresses: matches!(

@@ -10,10 +10,8 @@ pub struct Abilities {
     pub extensions: Vec<&'static str>,
     pub features: Vec<&'static str>,
     pub il_minor_versions: Vec<u32>,
-    /// Its shaders suit `name_image_formats`.
-    pub names_image_formats: bool,
-    /// It works round `Quirks::has_high_addresses`.
-    pub translates_addresses: bool,
+    /// It can declare the formats of images, filter them itself, and translate shared addresses.
+    pub adapts_to_devices: bool,
 }
 
 /// Depends on the setting alone: never on the program, the device, or which tools are installed.
@@ -37,13 +35,7 @@ pub fn abilities(target: &Target) -> Abilities {
     match chosen() {
         Compiler::Clspv => {
             let (extensions, features) = clspv_bridge::abilities(target);
-            Abilities {
-                extensions,
-                features,
-                il_minor_versions: Vec::new(),
-                names_image_formats: false,
-                translates_addresses: false,
-            }
+            Abilities { extensions, features, il_minor_versions: Vec::new(), adapts_to_devices: false }
         }
         Compiler::Native => {
             let clang_bridge::Abilities { extensions, features, mut il_minor_versions } =
@@ -51,13 +43,7 @@ pub fn abilities(target: &Target) -> Abilities {
             if find_compiler().is_err() {
                 il_minor_versions.clear();
             }
-            Abilities {
-                extensions,
-                features,
-                il_minor_versions,
-                names_image_formats: true,
-                translates_addresses: true,
-            }
+            Abilities { extensions, features, il_minor_versions, adapts_to_devices: true }
         }
     }
 }

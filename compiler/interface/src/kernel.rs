@@ -38,6 +38,9 @@ pub struct Kernel {
     /// It takes pointers to shared virtual memory in the host's form, and adds [`Source::AddressBias`] itself.
     #[serde(default)]
     pub translates_addresses: bool,
+    /// It filters images itself, so each of its samplers must take the nearest texel.
+    #[serde(default)]
+    pub filters_images: bool,
 }
 
 /// Where the host sees the shared virtual memory of a device whose own addresses it cannot use. Linux puts nothing

@@ -43,6 +43,10 @@ quirks! {
     misrounds_double_quotients,
     /// AMD's and Intel's drivers: buffer addresses lie where the host cannot map anything.
     has_high_addresses,
+    /// V3DV 25.0: its optimiser never ends if a value passes between two neighbouring branches on one condition.
+    spins_on_twin_branches,
+    /// V3DV, as Vulkan allows: images of 32-bit floats have no linear filter.
+    cannot_filter_floats,
 }
 
 impl Quirks {

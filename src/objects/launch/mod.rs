@@ -157,7 +157,7 @@ impl Binder<'_> {
         if let (ArgumentKind::Image { access, .. }, Some(image)) = (kind, &memory.image) {
             let adapter = self.queue.vulkan().adapter;
             ensure!(
-                image.format.works_on(adapter, image.spec.shape, access),
+                image.format.works_on(adapter, image.spec.shape, access, !self.interface.filters_images),
                 CL_IMAGE_FORMAT_NOT_SUPPORTED,
                 "the device cannot use the format of {} as {access:?}",
                 self.name(index)
@@ -265,7 +265,9 @@ impl Binder<'_> {
     }
 
     fn fill_descriptors(&mut self, command: &mut Command) -> Result<()> {
-        let device = self.queue.vulkan();
+        let (device, filters) = (self.queue.vulkan(), !self.interface.filters_images);
+        let sampler =
+            |state: SamplerState| device.sampler(SamplerState { linear: state.linear && filters, ..state });
         for (position, descriptor) in self.interface.descriptors.iter().enumerate() {
             let descriptor = match descriptor.resource {
                 Resource::ArgumentBlock { .. } => {
@@ -278,12 +280,9 @@ impl Binder<'_> {
                 }
                 Resource::Sampler { argument, always_normalized } => {
                     let state = self.sampler(argument)?;
-                    device.sampler(SamplerState {
-                        normalized: state.normalized || always_normalized,
-                        ..state
-                    })?
+                    sampler(SamplerState { normalized: state.normalized || always_normalized, ..state })?
                 }
-                Resource::LiteralSampler(state) => device.sampler(state)?,
+                Resource::LiteralSampler(state) => sampler(state)?,
                 Resource::Data { data } => {
                     let buffer = &self.code.loaded.data()?[data as usize];
                     buffer.descriptor(0, buffer.size)

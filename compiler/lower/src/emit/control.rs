@@ -11,7 +11,7 @@ use super::Emitter;
 use super::writer::Id;
 use crate::Result;
 use crate::error::ensure;
-use crate::ir::{BlockId, ExitKind, Spv, Type, Unrolling, Value};
+use crate::ir::{BlockId, ExitKind, Input, Spv, Type, Unrolling, Value};
 use crate::structure::{Choice, Step};
 
 /// The most that the SPIR-V specification promises.
@@ -51,6 +51,8 @@ struct Control<'a, 'e> {
     open: Vec<Construct>,
     /// The current block has no terminator yet.
     in_block: bool,
+    /// No construct has been opened since the last one ended.
+    follows_construct: bool,
 }
 
 impl Emitter<'_> {
@@ -62,6 +64,7 @@ impl Emitter<'_> {
             kept,
             open: Vec::new(),
             in_block: true,
+            follows_construct: false,
         };
         (0..steps.len()).try_for_each(|at| control.step(&steps[at], steps.get(at + 1)))?;
         control.terminate(Spv::Return, &[]);
@@ -237,6 +240,9 @@ impl Control<'_, '_> {
             }
             Step::Return => self.terminate(Spv::Return, &[]),
         }
+        if let Step::End | Step::Arm | Step::Loop = step {
+            self.follows_construct = *step == Step::End;
+        }
         Ok(())
     }
 
@@ -255,6 +261,15 @@ impl Control<'_, '_> {
         Ok(())
     }
 
+    /// The same condition, in a form that the driver cannot match with one of another `number`.
+    fn unlike_any_other(&mut self, condition: Id, number: u32) -> Id {
+        let Emitter { w, interface, .. } = &mut *self.emitter;
+        let (boolean, never, word) =
+            (w.scalar(Type::Bool), w.word(1 << 31 | number), interface.fetch(w, Input::Unforeseen));
+        let always = w.compute(Spv::INotEqual, boolean, &[word, never]);
+        w.compute(Spv::LogicalAnd, boolean, &[condition, always])
+    }
+
     fn choose(&mut self, choice: Choice) -> Result<()> {
         let (function, merge) = (self.emitter.function, self.emitter.w.id());
         let count = match choice {
@@ -270,7 +285,7 @@ impl Control<'_, '_> {
             };
             Ok((Spv::Switch, [selector, arms[0]].into_iter().chain(cases.iter().flat_map(case)).collect()))
         };
-        let (op, operands): (Spv, Vec<u32>) = match choice {
+        let (op, mut operands): (Spv, Vec<u32>) = match choice {
             Choice::Exit(block) => {
                 let exit = &function.blocks[block].exit;
                 let tested = self.get(exit.args[0]);
@@ -291,6 +306,12 @@ impl Control<'_, '_> {
                 (Spv::BranchConditional, vec![w.compute(op, boolean, &[next, label]), arms[0], merge])
             }
         };
+        if op == Spv::BranchConditional
+            && self.follows_construct
+            && self.emitter.target.quirks.spins_on_twin_branches
+        {
+            operands[0] = self.unlike_any_other(operands[0], merge);
+        }
         self.emitter.w.code.put(Spv::SelectionMerge, &[merge, 0]);
         self.terminate(op, &operands);
         let depth = self.deepen((op == Spv::Switch).into(), 1)?;

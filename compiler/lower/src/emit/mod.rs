@@ -14,7 +14,7 @@ use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryMo
 
 use crate::Result;
 use crate::error::{bail, ensure};
-use crate::ir::{Array, Function, Op, Space, Spv, Type};
+use crate::ir::{Array, Function, Input, Op, Space, Spv, Type};
 use crate::passes::Job;
 use interface::Interface;
 pub use writer::Section;
@@ -51,6 +51,7 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
         private_bytes: job.private_bytes,
         follows_stored_pointers: job.follows_stored_pointers,
         translates_addresses: job.translates_addresses,
+        filters_images: target.quirks.cannot_filter_floats,
         ..Kernel::default()
     };
     let mut w = Writer::default();
@@ -110,6 +111,9 @@ impl Emitter<'_> {
         let mut seen = FxHashSet::default();
         let inputs: Vec<_> = leaves.iter().filter_map(input).filter(|&input| seen.insert(input)).collect();
         self.interface.fetch_stored(&mut self.w, &inputs, self.target);
+        if self.target.quirks.spins_on_twin_branches {
+            self.interface.fetch(&mut self.w, Input::Unforeseen);
+        }
         for leaf in leaves {
             self.ids[leaf.index()] = match function[leaf].op {
                 Op::Input(input) => self.interface.fetch(&mut self.w, input),

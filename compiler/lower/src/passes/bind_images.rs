@@ -17,7 +17,7 @@ struct Image {
     access: ImageAccess,
 }
 
-pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
+pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     let (function, arguments) = (&mut job.function, &job.kernel.arguments);
     let handles = possible_handles(function, arguments);
     if handles.is_empty() {
@@ -52,11 +52,13 @@ pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
         let mut result = vec![b.constant(inst.ty, 0); lanes];
         for &(condition, image, sampler) in &cases {
             let condition = if cases.len() == 1 { b.boolean(true) } else { condition };
-            result =
-                b.branch(
-                    condition,
-                    |chosen| if chosen { image.apply(b, op, sampler, inst) } else { result.clone() },
-                );
+            let apply = || match sampler {
+                Some(sampler) if shared.target.quirks.cannot_filter_floats => {
+                    image.filter(b, op, sampler, inst)
+                }
+                _ => image.apply(b, op, sampler, inst),
+            };
+            result = b.branch(condition, |chosen| if chosen { apply() } else { result.clone() });
         }
         Ok(Some(b.lanes(&result)))
     })
@@ -104,6 +106,14 @@ fn sampler_of(bits: u64, arguments: &[Argument], shape: ImageShape) -> Option<Sa
 
 fn needs_normalized(shape: ImageShape) -> bool {
     !matches!(shape, ImageShape::Line | ImageShape::Plane)
+}
+
+fn is_normalized_and_linear(b: &Builder, sampler: Sampler) -> (Value, Value) {
+    let flags = match sampler {
+        Sampler::Literal(state) => b.word(state.flags().into()),
+        Sampler::Argument { argument, .. } => b.input(Input::SamplerFlags(argument), Type::I32),
+    };
+    (b.ne(b.and(flags, 1), 0), b.ne(b.and(flags, 0x20), 0))
 }
 
 /// The number of axes, and that of coordinates with the layer.
@@ -176,6 +186,45 @@ impl Image {
         }
     }
 
+    /// Samples with a device that only takes the nearest texel. That still deals with the edges.
+    fn filter(self, b: &Builder, op: ImageOp, sampler: Sampler, inst: &Inst) -> Vec<Value> {
+        let nearest = |inst: &Inst| self.apply(b, op, Some(sampler), inst);
+        if !inst.ty.is_float() || b.ty(inst.args[2]).is_int() {
+            return nearest(inst);
+        }
+        let (normalized, linear) = is_normalized_and_linear(b, sampler);
+        b.branch(linear, |is_linear| {
+            if !is_linear {
+                return nearest(inst);
+            }
+            // On each axis, the middles of the two texels and the share of the second.
+            let on_axis = |(&x, extent): (&Value, Value)| {
+                let scale = b.select(normalized, b.core(Spv::ConvertUToF, Type::F32, &[extent]), 1.0);
+                let from_middle = b.fsub(b.fmul(x, scale), 0.5);
+                let first = b.glsl(Glsl::Floor, from_middle, &[]);
+                (
+                    [0.5, 1.5].map(|to_middle| b.fdiv(b.fadd(first, to_middle), scale)),
+                    b.fsub(from_middle, first),
+                )
+            };
+            let axes: Vec<_> =
+                inst.args[2..][..dimensions(self.shape).0].iter().zip(self.size(b)).map(on_axis).collect();
+            let mut sum = vec![b.float(Type::F32, 0.0); 4];
+            for corner in 0..1 << axes.len() {
+                let (mut tap, mut weight) = (inst.clone(), b.float(Type::F32, 1.0));
+                for (axis, &(middles, share)) in axes.iter().enumerate() {
+                    let side = corner >> axis & 1;
+                    tap.args[2 + axis] = middles[side];
+                    weight = b
+                        .fmul(weight, if side == 1 { share } else { b.fsub(b.float(Type::F32, 1.0), share) });
+                }
+                let add = |(sum, lane)| b.emit(Op::Mad, Type::F32, &[weight, lane, sum]);
+                sum = sum.into_iter().zip(nearest(&tap)).map(add).collect();
+            }
+            sum
+        })
+    }
+
     /// Vulkan samples at floats only, and at normalised ones in arrays and volumes.
     fn for_sampling(self, b: &Builder, sampler: Sampler, coordinates: &[Value]) -> (Sampler, Vec<Value>) {
         let axes = dimensions(self.shape).0;
@@ -188,15 +237,11 @@ impl Image {
         if !needs_normalized(self.shape) {
             return (sampler, coordinates);
         }
-        let (sampler, flags) = match sampler {
-            Sampler::Literal(state) => {
-                (Sampler::Literal(SamplerState { normalized: true, ..state }), b.word(state.flags().into()))
-            }
-            Sampler::Argument { argument, .. } => {
-                (sampler, b.input(Input::SamplerFlags(argument), Type::I32))
-            }
+        let (normalized, linear) = is_normalized_and_linear(b, sampler);
+        let sampler = match sampler {
+            Sampler::Literal(state) => Sampler::Literal(SamplerState { normalized: true, ..state }),
+            Sampler::Argument { .. } => sampler,
         };
-        let (normalized, linear) = (b.ne(b.and(flags, 1), 0), b.ne(b.and(flags, 0x20), 0));
         for (x, extent) in coordinates[..axes].iter_mut().zip(self.size(b)) {
             // From the middle of a texel, no rounding reaches its neighbour.
             let centred = b.select(linear, *x, b.fadd(b.glsl(Glsl::Floor, *x, &[]), 0.5));

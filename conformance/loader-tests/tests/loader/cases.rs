@@ -2,7 +2,7 @@
 //!
 //! A file in `cases/` gives its build options, and the FNV-1a hash of its output on NVIDIA's OpenCL.
 
-use std::hash::Hasher;
+use kernel_cases::Case;
 
 use crate::harness::prelude::*;
 
@@ -36,23 +36,10 @@ cases! {
 }
 
 fn run(source: &str) -> Outcome {
-    let header = |key: &str| source.lines().find_map(|line| line.strip_prefix(key)).expect(key).trim();
-    let cl = Cl::open()?;
-    for extension in
-        source.lines().filter_map(|line| line.strip_prefix("#pragma OPENCL EXTENSION ")?.split(' ').next())
-    {
-        cl.require(extension)?;
+    let (cl, case) = (Cl::open()?, Case::parse(source).expect("a case gives its options and its hash"));
+    if let Some(feature) = case.missing_feature(cl.device)? {
+        return cl.require(feature);
     }
-    let kernel = cl.context.build(source, header("// options:"))?.kernel("k")?;
-    let mut random = 1u32;
-    let input = cl.buffer(&table(4096, |_| {
-        random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-        random
-    }))?;
-    let out = cl.zeros(4096)?;
-    cl.queue.launch(kernel.with(&[&out, &input, &256u64, &Local(1024)])?, Range::new([256]).local([64]))?;
-    let mut hash = fnv::FnvHasher::default();
-    hash.write(&cl.queue.read_all::<u8>(&out)?);
-    assert_eq!(format!("{:016x}", hash.finish()), header("// expect:"));
+    assert_eq!(case.run(&cl.context, &cl.queue)?, case.expected_hash);
     Ok(())
 }

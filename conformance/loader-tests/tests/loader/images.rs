@@ -7,8 +7,8 @@ tests! {
     OPPOSITES => every_command_works_on_every_type, every_listed_format_keeps_its_bytes,
         an_image_starts_from_padded_host_rows;
     EACH_BINDING => kernels_read_and_write_every_type, kernels_and_fills_convert_formats,
-        a_read_write_image_carries_passes, samplers_address_and_filter, an_image_shares_a_buffer_s_bytes,
-        depth_images_hold_one_float;
+        a_read_write_image_carries_passes, an_image_shares_a_buffer_s_bytes, depth_images_hold_one_float;
+    &[DEFAULT, SPECIAL, QUIRKS, DESCRIPTORS, SMALL_DEVICE, CLSPV, SMALL_CLSPV] => samplers_address_and_filter;
     ONCE => the_required_formats_are_listed;
 }
 

@@ -78,6 +78,7 @@ fn main() -> std::process::ExitCode {
         errors::commands::TESTS,
         vulkan_calls::TESTS,
         survive::load::TESTS,
+        survive::growth::TESTS,
         survive::callbacks::TESTS,
         survive::process::TESTS,
         survive::host_state::TESTS,

@@ -2,6 +2,7 @@
 
 pub mod callbacks;
 pub mod faults;
+pub mod growth;
 pub mod host_state;
 pub mod load;
 pub mod process;
