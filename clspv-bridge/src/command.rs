@@ -29,6 +29,12 @@ fn common(target: &Target, output: &Path) -> Result<Command, Error> {
 
 /// OpenCL C to LLVM text.
 pub fn front_end(source: &Path, output: &Path, options: &Options, target: &Target) -> Result<Command, Error> {
+    if options.standard > Standard::Cl30 {
+        return Err(Error::failed(format!(
+            "clspv does not build {}: see VULCL_COMPILER",
+            options.standard.name()
+        )));
+    }
     let mut command = common(target, output)?;
     let language = &target.language;
     // Both lift checks on layouts and pointers, which flat addresses do not need. Only our launcher reads the first.

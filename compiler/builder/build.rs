@@ -2,7 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-const FOLDERS: [&str; 8] = [
+const FOLDERS: [&str; 9] = [
+    "../clang/cl",
     "../clang/src",
     "../../clspv-bridge/src",
     "../builtins/cl",

@@ -3,9 +3,10 @@
 use kernel_interface::PRINTF_BUFFER_BYTES;
 use opencl_sys::*;
 
-use super::{Handle, Info, mutable_dispatch, platform, unknown_query};
+use super::{Handle, Info, mutable_dispatch, platform, spirv_info, unknown_query, usm, vendor_info};
 use crate::error::Result;
-use crate::objects::{Capabilities, Device, ImageLimits, Platform, Queue, version};
+use crate::objects::svm::UnifiedKind;
+use crate::objects::{Capabilities, Device, ImageLimits, Platform, Queue, vendor, version};
 
 const CL_DEVICE_DOUBLE_FP_CONFIG: u32 = 0x1032;
 const CL_DEVICE_MAX_INDIRECT_GROUP_COUNT_VULCL: u32 = 0x5643_0001;
@@ -16,21 +17,32 @@ const NULL: *mut std::ffi::c_void = std::ptr::null_mut();
 
 pub fn info(device: Handle<Device>, name: u32) -> Result<Info> {
     let device = device.get()?;
-    let groups = [identity, execution, memory, images, language, arithmetic, unadvertised];
+    let groups = [
+        identity,
+        execution,
+        memory,
+        images,
+        language,
+        arithmetic,
+        unadvertised,
+        spirv_info::info,
+        vendor_info::nvidia,
+        vendor_info::amd,
+    ];
     groups.iter().find_map(|group| group(device, name)).ok_or_else(|| unknown_query(name))
 }
 
 fn identity(device: &Device, name: u32) -> Option<Info> {
     let (adapter, properties) = (device.adapter, &device.adapter.properties);
+    let minor = device.capabilities.target.language.minor_version();
     Some(match name {
         CL_DEVICE_TYPE => device.kind().into(),
         CL_DEVICE_NAME => adapter.name.as_str().into(),
         CL_DEVICE_VENDOR_ID => properties.core.vendor_id.into(),
-        // Programs choose inline assembly and private build options by this name, so it is not the chip maker's.
-        CL_DEVICE_VENDOR => "vulcl".into(),
+        CL_DEVICE_VENDOR => vendor::name(properties.core.vendor_id).into(),
         CL_DEVICE_PLATFORM => Platform::get().handle().into(),
-        CL_DEVICE_VERSION => platform::VERSION.into(),
-        CL_DEVICE_NUMERIC_VERSION => version(3, 0, 0).into(),
+        CL_DEVICE_VERSION => platform::version_name(minor),
+        CL_DEVICE_NUMERIC_VERSION => version(3, minor, 0).into(),
         CL_DRIVER_VERSION => env!("CARGO_PKG_VERSION").into(),
         CL_DEVICE_PROFILE => platform::profile(device.capabilities.target.language.embedded_profile),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
@@ -63,6 +75,9 @@ fn execution(device: &Device, name: u32) -> Option<Info> {
         CL_DEVICE_MAX_NUM_SUB_GROUPS => {
             can.sub_group_size().map_or(0, |size| can.max_group_size.div_ceil(size)).into()
         }
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL if can.has("cl_intel_required_subgroup_size") => {
+            Info::sizes(&Vec::from_iter(can.target.sub_groups?.sizes().map(u64::from)))
+        }
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => can.has("cl_khr_subgroups").into(),
         CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL.into(),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
@@ -86,6 +101,10 @@ fn execution(device: &Device, name: u32) -> Option<Info> {
 fn memory(device: &Device, name: u32) -> Option<Info> {
     let can = &device.capabilities;
     let has_variables = can.has("__opencl_c_program_scope_global_variables");
+    let unified = |kind: Option<UnifiedKind>| {
+        can.has("cl_intel_unified_shared_memory")
+            .then(|| kind.map_or(0, |kind| usm::capabilities(device, kind)).into())
+    };
     Some(match name {
         CL_DEVICE_ADDRESS_BITS => can.target.address_bits.into(),
         CL_DEVICE_GLOBAL_MEM_SIZE => can.global_bytes.into(),
@@ -107,6 +126,11 @@ fn memory(device: &Device, name: u32) -> Option<Info> {
         CL_DEVICE_LOCAL_MEM_SIZE => can.local_bytes.into(),
         CL_DEVICE_HOST_UNIFIED_MEMORY => device.adapter.is_unified().into(),
         CL_DEVICE_SVM_CAPABILITIES => device.svm_capabilities().into(),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL => unified(Some(UnifiedKind::Host))?,
+        CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => unified(Some(UnifiedKind::Device))?,
+        CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => unified(Some(UnifiedKind::Shared))?,
+        CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => unified(None)?,
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => false.into(),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             Info::size(if has_variables { 1u32 << 20 } else { 0 })
@@ -157,8 +181,23 @@ fn language(device: &Device, name: u32) -> Option<Info> {
         CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 vulcl".into(),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(1, 2, 0).into(),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::named_versions(
-            [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", version(major, minor, 0))),
+            [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)]
+                .into_iter()
+                .filter(|&listed| listed <= (3, language.minor_version()))
+                .map(|(major, minor)| ("OpenCL C", version(major, minor, 0))),
         ),
+        CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT if can.has("cl_ext_cxx_for_opencl") => {
+            version(1, 0, 0).into()
+        }
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR if can.has("cl_khr_kernel_clock") => {
+            let wider = CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR;
+            (if_has("__opencl_c_kernel_clock_scope_device", wider)
+                | if_has(
+                    "__opencl_c_kernel_clock_scope_sub_group",
+                    CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
+                ))
+            .into()
+        }
         CL_DEVICE_OPENCL_C_FEATURES => {
             Info::named_versions(language.features.iter().map(|name| (name.as_str(), version(3, 0, 0))))
         }

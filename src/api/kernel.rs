@@ -20,7 +20,7 @@ pub fn create_all(program: Handle<Program>, room: u32, kernels: Out<Raw>, count:
     let executable = program::executable(program)?;
     // Kernels that differ between devices are left out.
     let made: Vec<_> =
-        executable.kernels.iter().flat_map(|kernel| Kernel::new(program, kernel.name.as_bytes())).collect();
+        executable.public_kernels().flat_map(|kernel| Kernel::new(program, kernel.name.as_bytes())).collect();
     ensure!(
         kernels.is_null() || room as usize >= made.len(),
         CL_INVALID_VALUE,
@@ -133,6 +133,11 @@ pub(super) fn apply_information(
             required(unsafe { value.cast().slice(size / 8).map(<[u64]>::to_vec) }, "param_value")
         }
     };
+    let truth = || {
+        ensure!(size == 4, CL_INVALID_VALUE, "param_value_size {size} is not that of a cl_bool");
+        // SAFETY: the size was checked against the type.
+        Ok(required(unsafe { value.cast::<u32>() }.read(), "param_value")? != 0)
+    };
     match name {
         CL_KERNEL_EXEC_INFO_SVM_PTRS => {
             arguments.svm_pointers = check_svm(kernel).and_then(|()| addresses())?
@@ -141,11 +146,24 @@ pub(super) fn apply_information(
             arguments.device_pointers =
                 buffer::check_device_addresses(&kernel.program.context).and_then(|()| addresses())?
         }
+        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            arguments.usm_pointers = check_svm(kernel).and_then(|()| addresses())?
+        }
+        CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL => {
+            arguments.reaches_device_allocations = check_svm(kernel).and_then(|()| truth())?
+        }
+        // These lie in the host's memory, where a kernel can always reach them.
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+            let has_them = kernel.program.context.svm_capabilities() & CL_DEVICE_SVM_FINE_GRAIN_BUFFER != 0;
+            ensure!(
+                has_them,
+                CL_INVALID_OPERATION,
+                "no device of the context has host or shared allocations"
+            );
+            truth()?;
+        }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-            ensure!(size == 4, CL_INVALID_VALUE, "param_value_size {size} is not that of a cl_bool");
-            // SAFETY: the size was checked against the type.
-            let is_wanted = required(unsafe { value.cast::<u32>() }.read(), "param_value")? != 0;
-            ensure!(!is_wanted, CL_INVALID_OPERATION, "no device shares the host's own allocations");
+            ensure!(!truth()?, CL_INVALID_OPERATION, "no device shares the host's own allocations");
         }
         _ => bail!(CL_INVALID_VALUE, "param_name {name:#x} is unknown"),
     }
@@ -182,7 +200,13 @@ fn argument_value(kernel: &Kernel, kind: ArgumentKind, size: usize, value: In<u8
         }
         ArgumentKind::Local => {
             ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "arg_value must be NULL for local memory");
-            ensure!(size > 0, CL_INVALID_ARG_SIZE, "arg_size is 0 for local memory");
+            let may_be_empty =
+                || context.capabilities().any(|device| device.target.language.minor_version() > 0);
+            ensure!(
+                size > 0 || may_be_empty(),
+                CL_INVALID_ARG_SIZE,
+                "arg_size is 0 for local memory, which needs OpenCL 3.1"
+            );
             Ok(Value::Local(size as u64))
         }
         ArgumentKind::Global { .. } | ArgumentKind::Constant => {

@@ -80,6 +80,8 @@ pub fn work_group(kernel: Handle<Kernel>, device: Handle<Device>, name: u32) -> 
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Info::sizes(&required.unwrap_or_default().map(u64::from)),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(device.simd_width),
         CL_KERNEL_LOCAL_MEM_SIZE => code.local_bytes(&kernel.arguments()).into(),
+        // Vulkan does not tell.
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL if device.has("cl_intel_required_subgroup_size") => 0u64.into(),
         CL_KERNEL_PRIVATE_MEM_SIZE => u64::from(code.interface().private_bytes).into(),
         _ => return Err(unknown_query(name)),
     })
@@ -99,7 +101,8 @@ pub fn sub_group(
             .sub_group_size()
             .ok_or_else(|| error!(CL_INVALID_OPERATION, "the device has no sub-groups"))?,
     );
-    let required = kernel.code(index)?.interface().required_local_size;
+    let interface = kernel.code(index)?.interface();
+    let (required, size) = (interface.required_local_size, interface.sub_group_size.map_or(size, u64::from));
     let product = |most: usize| {
         let count = input_size / size_of::<usize>();
         let is_whole = input_size.is_multiple_of(size_of::<usize>()) && (1..=most).contains(&count);
@@ -113,6 +116,9 @@ pub fn sub_group(
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => Info::size(product(3).map(|_| size)?),
         CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Info::size(product(3)?.div_ceil(size)),
         CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::size(max_group_size(required, device).div_ceil(size)),
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
+            Info::size(if interface.requires_sub_group_size { size } else { 0 })
+        }
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::size(0u32),
         CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
             let count = product(1)?;

@@ -31,7 +31,10 @@ pub mod program;
 pub mod queue;
 pub mod rectangles;
 pub mod sampler;
+mod spirv_info;
 pub mod svm;
+pub mod usm;
+mod vendor_info;
 
 use std::ffi::c_void;
 

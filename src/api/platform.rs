@@ -6,7 +6,9 @@ use super::{Handle, Info, Out, Raw, unknown_query};
 use crate::error::Result;
 use crate::objects::{Capabilities, Platform, version};
 
-pub(super) const VERSION: &str = concat!("OpenCL 3.0 vulcl ", env!("CARGO_PKG_VERSION"));
+pub(super) fn version_name(minor: u32) -> Info {
+    format!("OpenCL 3.{minor} vulcl {}", env!("CARGO_PKG_VERSION")).into()
+}
 
 /// NULL means the only platform there is.
 pub(super) fn check(platform: Handle<Platform>) -> Result<()> {
@@ -37,8 +39,8 @@ pub fn info(platform: Handle<Platform>, name: u32) -> Result<Info> {
         CL_PLATFORM_PROFILE => {
             profile(Platform::devices().iter().any(|d| d.capabilities.target.language.embedded_profile))
         }
-        CL_PLATFORM_VERSION => VERSION.into(),
-        CL_PLATFORM_NUMERIC_VERSION => version(3, 0, 0).into(),
+        CL_PLATFORM_VERSION => version_name(1),
+        CL_PLATFORM_NUMERIC_VERSION => version(3, 1, 0).into(),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => "vulcl".into(),
         CL_PLATFORM_ICD_SUFFIX_KHR => "VULCL".into(),
         CL_PLATFORM_EXTENSIONS => extensions.join(" ").into(),

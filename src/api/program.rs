@@ -162,10 +162,9 @@ pub fn info(program: Handle<Program>, name: u32) -> Result<Info> {
         (CL_PROGRAM_IL, _) => Info::list::<u8>(&[]),
         (CL_PROGRAM_BINARY_SIZES, _) => Info::list(&binaries().iter().map(Vec::len).collect::<Vec<_>>()),
         (CL_PROGRAM_BINARIES, _) => Info::Scattered(binaries()),
-        (CL_PROGRAM_NUM_KERNELS, _) => executable(program)?.kernels.len().into(),
+        (CL_PROGRAM_NUM_KERNELS, _) => executable(program)?.public_kernels().count().into(),
         (CL_PROGRAM_KERNEL_NAMES, _) => executable(program)?
-            .kernels
-            .iter()
+            .public_kernels()
             .map(|kernel| kernel.name.as_str())
             .collect::<Vec<_>>()
             .join(";")

@@ -18,6 +18,15 @@ type FreeCallback = Option<Callback<unsafe extern "C" fn(Raw, u32, *mut Raw, *mu
 /// The size of `long16`.
 const LARGEST_ALIGNMENT: u32 = 128;
 
+pub(super) fn check_alignment(alignment: u32) -> Result<()> {
+    ensure!(
+        alignment.count_ones() <= 1 && alignment <= LARGEST_ALIGNMENT,
+        CL_INVALID_VALUE,
+        "alignment {alignment} is not a power of two up to {LARGEST_ALIGNMENT}"
+    );
+    Ok(())
+}
+
 pub fn allocate(context: Handle<Context>, flags: u64, size: u64, alignment: u32) -> Result<Raw> {
     let context = context.get()?;
     let access = flags & !(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
@@ -35,19 +44,15 @@ pub fn allocate(context: Handle<Context>, flags: u64, size: u64, alignment: u32)
         CL_INVALID_OPERATION,
         "a device of the context lacks this kind of shared virtual memory"
     );
-    ensure!(
-        alignment.count_ones() <= 1 && alignment <= LARGEST_ALIGNMENT,
-        CL_INVALID_VALUE,
-        "alignment {alignment} is not a power of two up to {LARGEST_ALIGNMENT}"
-    );
+    check_alignment(alignment)?;
     super::buffer::check_size(size, context.max_buffer_bytes())?;
-    Ok(context.allocate_svm(size, is_fine_grained)? as Raw)
+    Ok(context.allocate_svm(size, is_fine_grained, None)? as Raw)
 }
 
-fn allocation(context: &Context, address: u64) -> Result<Pointer> {
+pub(super) fn allocation(context: &Context, address: u64) -> Result<Pointer> {
     let found = context.addresses.find_svm(address).filter(|pointer| pointer.offset == 0);
     found.ok_or_else(|| {
-        error!(CL_INVALID_VALUE, "{address:#x} is not a live result of clSVMAlloc in this context")
+        error!(CL_INVALID_VALUE, "{address:#x} is not the start of a live shared allocation of this context")
     })
 }
 
@@ -59,7 +64,7 @@ pub fn free(context: Handle<Context>, pointer: Host) -> Result<()> {
     Ok(())
 }
 
-fn open<S: Sink>(sink: &S, ending: S::Ending) -> Result<Enqueue<'_>> {
+pub(super) fn open<S: Sink>(sink: &S, ending: S::Ending) -> Result<Enqueue<'_>> {
     let enqueue = sink.open(ending)?;
     ensure!(
         enqueue.queue.context.devices[enqueue.queue.device].svm_capabilities() != 0,
@@ -70,7 +75,7 @@ fn open<S: Sink>(sink: &S, ending: S::Ending) -> Result<Enqueue<'_>> {
 }
 
 /// None for memory that is not shared.
-fn find(enqueue: &Enqueue, address: u64, size: u64) -> Result<Option<Pointer>> {
+pub(super) fn find(enqueue: &Enqueue, address: u64, size: u64) -> Result<Option<Pointer>> {
     ensure!(address != 0, CL_INVALID_VALUE, "a pointer is NULL");
     let found = enqueue.queue.context.addresses.find_svm(address);
     ensure!(
@@ -118,12 +123,22 @@ pub fn copy(
     size: u64,
     events: Synchronization,
 ) -> Result<()> {
-    let enqueue = open(&queue, events)?.blocking(blocking);
-    submit_copy(&enqueue, to, from, size, |host| {
-        Ok(match find(&enqueue, host.address(), size)? {
-            Some(pointer) => Side::Shared(pointer),
+    copy_anywhere(&open(&queue, events)?.blocking(blocking), CL_COMMAND_SVM_MEMCPY, to, from, size)
+}
+
+/// Either side may be the host's own memory.
+pub(super) fn copy_anywhere(
+    enqueue: &Enqueue,
+    command_type: u32,
+    to: Host,
+    from: Host,
+    size: u64,
+) -> Result<()> {
+    submit_copy(enqueue, command_type, to, from, size, |host| {
+        Ok(match find(enqueue, host.address(), size)? {
+            Some(pointer) if !pointer.span.is_hidden_from(enqueue.queue.device) => Side::Shared(pointer),
             // SAFETY: this is the box that the call describes.
-            None => Side::Host(unsafe { host.place(Pitched::packed(0, [size, 1, 1]), [size, 1, 1]) }?),
+            _ => Side::Host(unsafe { host.place(Pitched::packed(0, [size, 1, 1]), [size, 1, 1]) }?),
         })
     })
 }
@@ -131,11 +146,14 @@ pub fn copy(
 /// A recorded copy may use the host's own memory only on a device with system SVM.
 pub fn copy_shared<S: Sink>(sink: S, to: Host, from: Host, size: u64, ending: S::Ending) -> Result<()> {
     let enqueue = open(&sink, ending)?;
-    submit_copy(&enqueue, to, from, size, |host| shared(&enqueue, host.address(), size).map(Side::Shared))
+    submit_copy(&enqueue, CL_COMMAND_SVM_MEMCPY, to, from, size, |host| {
+        shared(&enqueue, host.address(), size).map(Side::Shared)
+    })
 }
 
 fn submit_copy(
     enqueue: &Enqueue,
+    command_type: u32,
     to: Host,
     from: Host,
     size: u64,
@@ -147,8 +165,7 @@ fn submit_copy(
         CL_MEM_COPY_OVERLAP,
         "the source and the destination overlap"
     );
-    enqueue
-        .submit_unless_empty(CL_COMMAND_SVM_MEMCPY, size, || svm::copy(enqueue.queue, source, target, size))
+    enqueue.submit_unless_empty(command_type, size, || svm::copy(enqueue.queue, source, target, size))
 }
 
 pub fn fill<S: Sink>(
@@ -159,10 +176,20 @@ pub fn fill<S: Sink>(
     size: u64,
     ending: S::Ending,
 ) -> Result<()> {
-    let enqueue = open(&sink, ending)?;
-    let pointer = shared(&enqueue, to.address(), size)?;
+    submit_fill(&open(&sink, ending)?, CL_COMMAND_SVM_MEMFILL, to, pattern, pattern_size, size)
+}
+
+pub(super) fn submit_fill(
+    enqueue: &Enqueue,
+    command_type: u32,
+    to: Host,
+    pattern: In<u8>,
+    pattern_size: usize,
+    size: u64,
+) -> Result<()> {
+    let pointer = shared(enqueue, to.address(), size)?;
     let pattern = buffer_commands::fill_pattern(pattern, pattern_size, to.address(), size)?;
-    enqueue.submit_unless_empty(CL_COMMAND_SVM_MEMFILL, size, || pointer.fill(enqueue.queue, size, pattern))
+    enqueue.submit_unless_empty(command_type, size, || pointer.fill(enqueue.queue, size, pattern))
 }
 
 pub fn map(

@@ -224,6 +224,18 @@ entry_points! {
         status clSetKernelArgDevicePointerEXT(kernel: Raw, index: u32, address: u64) => kernel::set_device_pointer;
         enqueue clEnqueueNDRangeKernelIndirectVULCL(queue: Raw, kernel: Raw, dimensions: u32, counts: Raw, offset: usize, local: Sizes) => launch::indirect;
 
+        create clHostMemAllocINTEL(context: Raw, properties: *const u64, size: usize, alignment: u32) => usm::allocate_on_host;
+        create clDeviceMemAllocINTEL(context: Raw, device: Raw, properties: *const u64, size: usize, alignment: u32) => usm::allocate_on_device;
+        create clSharedMemAllocINTEL(context: Raw, device: Raw, properties: *const u64, size: usize, alignment: u32) => usm::allocate_shared;
+        status clMemFreeINTEL(context: Raw, pointer: Raw) => svm::free;
+        status clMemBlockingFreeINTEL(context: Raw, pointer: Raw) => usm::free_when_unused;
+        info clGetMemAllocInfoINTEL(context: Raw, pointer: *const c_void, name: u32) => usm::info;
+        status clSetKernelArgMemPointerINTEL(kernel: Raw, index: u32, pointer: *const c_void) => kernel::set_svm_pointer;
+        enqueue clEnqueueMemFillINTEL(queue: Raw, to: Raw, pattern: *const c_void, pattern_size: usize, size: usize) => usm::fill;
+        enqueue clEnqueueMemcpyINTEL(queue: Raw, blocking: u32, to: Raw, from: *const c_void, size: usize) => usm::copy;
+        enqueue clEnqueueMigrateMemINTEL(queue: Raw, pointer: *const c_void, size: usize, flags: u64) => usm::migrate;
+        enqueue clEnqueueMemAdviseINTEL(queue: Raw, pointer: *const c_void, size: usize, advice: u32) => usm::advise;
+
         create clCreateCommandBufferKHR(length: u32, queues: *const Raw, properties: *const u64) => command_buffer::create;
         status clRetainCommandBufferKHR(buffer: Raw) => Handle::<CommandBuffer>::retain;
         status clReleaseCommandBufferKHR(buffer: Raw) => Handle::<CommandBuffer>::release;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::RwLock;
 
-use super::svm::Sharing;
+use super::svm::{Sharing, Unified, UnifiedKind};
 use super::{Memory, Object};
 use crate::error::Result;
 use crate::geometry::Pitched;
@@ -41,17 +41,29 @@ impl Addresses {
     }
 
     pub(super) fn add(&self, span: Arc<Span>, devices: usize) -> Result<()> {
-        let entry = |device| Ok(((device, span.replicas.buffer_on(device)?.address()), span.clone()));
+        let entry = |device| Ok(((device, span.address_on(device)?), span.clone()));
         let entries = (0..devices).map(entry).collect::<Result<Vec<_>>>()?;
         self.0.write().extend(entries);
         Ok(())
     }
 
     /// Returns the span, if it was still there.
-    pub(super) fn remove(&self, replicas: &Replicas, devices: usize) -> Option<Arc<Span>> {
+    pub(super) fn remove(
+        &self,
+        devices: usize,
+        address_on: impl Fn(usize) -> Result<u64>,
+    ) -> Option<Arc<Span>> {
         let mut spans = self.0.write();
-        let take = |device| spans.remove(&(device, replicas.buffer_on(device).ok()?.address()));
-        (0..devices).map_while(take).last()
+        (0..devices).map_while(|device| spans.remove(&(device, address_on(device).ok()?))).last()
+    }
+
+    /// The addresses of the unified allocations in a device's own memory.
+    pub(super) fn device_allocations(&self, device: usize) -> Vec<u64> {
+        let spans = self.0.read();
+        let owned = spans.range((device, 0)..=(device, u64::MAX)).filter(|(_, span)| {
+            span.unified().is_some_and(|it| it.kind == UnifiedKind::Device && it.device == Some(device))
+        });
+        owned.map(|(&(_, address), _)| address).collect()
     }
 
     pub fn find(&self, device: usize, address: u64) -> Option<Pointer> {
@@ -66,6 +78,26 @@ impl Addresses {
     }
 }
 
+impl Span {
+    pub(super) fn address_on(&self, device: usize) -> Result<u64> {
+        match &self.holder {
+            Holder::Svm(sharing) => Ok(sharing.address),
+            Holder::Buffer(_) => Ok(self.replicas.buffer_on(device)?.address()),
+        }
+    }
+
+    pub fn unified(&self) -> Option<Unified> {
+        if let Holder::Svm(sharing) = &self.holder { sharing.unified } else { None }
+    }
+
+    /// Whether it lies in host memory that only another device was given.
+    pub fn is_hidden_from(&self, device: usize) -> bool {
+        self.unified().is_some_and(|it| {
+            it.kind == UnifiedKind::Shared && it.device.is_some_and(|owner| owner != device)
+        })
+    }
+}
+
 impl Pointer {
     /// The bytes from here to the span's end.
     pub fn room(&self) -> u64 {
@@ -74,6 +106,11 @@ impl Pointer {
 
     /// Finds `size` bytes from here on a device, and has `command` own them and keep them coherent.
     pub fn place(&self, command: &mut Command, device: usize, size: u64, writes: bool) -> Result<Place> {
+        ensure!(
+            !self.span.is_hidden_from(device),
+            CL_INVALID_VALUE,
+            "the shared allocation is another device's"
+        );
         let (replicas, extent) = (&self.span.replicas, [size, 1, 1]);
         let layout = Pitched::packed(self.offset, extent);
         if let Holder::Buffer(memory) = &self.span.holder {

@@ -3,6 +3,7 @@
 use kernel_interface::{ImageAccess, Language, Target};
 
 use super::hardware::Hardware;
+use super::vendor;
 use crate::vulkan::Adapter;
 
 pub const fn version(major: u32, minor: u32, patch: u32) -> u32 {
@@ -84,7 +85,14 @@ impl Capabilities {
         // The profile says whether `long` exists, which is what programs ask it for. Limits have their own queries.
         let embedded_profile = !abilities.features.contains(&"__opencl_c_int64");
 
+        let shares_pointers =
+            target.addresses && (abilities.adapts_to_devices || !adapter.has_high_addresses());
+        let maker = adapter.properties.core.vendor_id;
         let of_the_driver = [
+            ("cl_nv_device_attribute_query", maker == vendor::NVIDIA),
+            ("cl_amd_device_attribute_query", maker == vendor::AMD),
+            ("cl_intel_unified_shared_memory", shares_pointers && size_of::<usize>() == 8),
+            ("cl_khr_spirv_queries", !abilities.il_minor_versions.is_empty()),
             ("cl_khr_pci_bus_info", adapter.has_pci_address()),
             ("cl_ext_buffer_device_address", target.addresses),
             ("cl_khr_image2d_from_buffer", true),
@@ -128,8 +136,7 @@ impl Capabilities {
                 .max(128),
             local_bytes,
             hardware: Hardware::of(adapter),
-            shares_pointers: target.addresses
-                && (abilities.adapts_to_devices || !adapter.has_high_addresses()),
+            shares_pointers,
             max_group_size,
             max_local_size: limits.max_compute_work_group_size.map(|size| size.min(max_group_size)),
             max_group_count: limits.max_compute_work_group_count,
@@ -152,6 +159,7 @@ impl Capabilities {
             "cl_ext_buffer_device_address" => version(1, 0, 2),
             "cl_khr_command_buffer" => version(0, 9, 8),
             "cl_khr_command_buffer_mutable_dispatch" => version(0, 9, 5),
+            "cl_intel_unified_shared_memory" => version(1, 2, 0),
             "cl_khr_integer_dot_product" => version(2, 0, 0),
             _ => version(1, 0, 0),
         }

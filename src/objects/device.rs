@@ -30,7 +30,11 @@ impl Device {
     }
 
     pub fn kind(&self) -> cl_device_type {
-        if self.adapter.is_cpu() { CL_DEVICE_TYPE_CPU } else { CL_DEVICE_TYPE_GPU }
+        if self.adapter.is_cpu() && !settings::get().cpu_as_gpu {
+            CL_DEVICE_TYPE_CPU
+        } else {
+            CL_DEVICE_TYPE_GPU
+        }
     }
 
     pub fn has_compiler(&self) -> bool {

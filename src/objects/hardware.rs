@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::vendor::{AMD, APPLE, ARM, BROADCOM, INTEL, NVIDIA, QUALCOMM};
 use crate::vulkan::{Adapter, PhysicalDeviceType};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,14 +12,6 @@ pub struct Hardware {
     pub megahertz: u32,
     pub cache_bytes: u64,
 }
-
-const AMD: u32 = 0x1002;
-const APPLE: u32 = 0x106b;
-const NVIDIA: u32 = 0x10de;
-const ARM: u32 = 0x13b5;
-const BROADCOM: u32 = 0x14e4;
-const QUALCOMM: u32 = 0x5143;
-const INTEL: u32 = 0x8086;
 
 impl Hardware {
     pub fn of(adapter: &Adapter) -> Self {

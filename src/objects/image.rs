@@ -10,7 +10,7 @@ use super::{ImageFormat, Memory, Object, Part};
 use crate::error::Result;
 use crate::geometry::{Extent, Pitched};
 use crate::schedule::{Access, Command, Place, Step};
-use crate::vulkan::{self, Descriptor, ImageSpec, View};
+use crate::vulkan::{self, Descriptor, ImageSpec, View, ViewFormat};
 
 const OBJECT_TYPES: [(u32, ImageShape); 6] = [
     (CL_MEM_OBJECT_IMAGE1D, ImageShape::Line),
@@ -27,12 +27,14 @@ pub struct Image {
     /// The pitches of the application's memory or of the buffer, if the image has either; else packed ones.
     pub layout: Pitched,
     /// For each device of the context, the view in the image's format, and one in another.
-    views: Vec<[OnceCell<View>; 2]>,
+    /// Each has a twin that shows the texels' bits.
+    views: Vec<[[OnceCell<View>; 2]; 2]>,
 }
 
 /// How one launch reaches an image.
 pub(super) struct BoundImage {
     pub descriptor: Descriptor,
+    pub bits: Option<Descriptor>,
     pub access: Access,
     /// What must follow the launch.
     pub afterwards: Option<Step>,
@@ -75,10 +77,11 @@ impl Image {
         command: &mut Command,
         device: usize,
         access: ImageAccess,
+        wants_bits: bool,
     ) -> Result<BoundImage> {
         let writes = access != ImageAccess::ReadOnly;
         let format = self.format.view_for(memory.context.devices[device].adapter, access);
-        let slot = &self.views[device][usize::from(format.format != self.format.view.format)];
+        let [slot, bits_slot] = &self.views[device][usize::from(format.format != self.format.view.format)];
         let whole = Part::whole(memory);
         let (place, extent) = (whole.place(command, device, writes)?, whole.extent);
         let view = slot.get_or_try_init(|| match (&place, self.spec.shape) {
@@ -92,12 +95,25 @@ impl Image {
             ),
         })?;
         let descriptor = view.descriptor();
+        let bits = match (view, self.spec.bits_format().filter(|_| wants_bits)) {
+            (View::Image(image, _), Some(format)) => Some(
+                bits_slot
+                    .get_or_try_init(|| View::of_image(image, ViewFormat { format, swizzle: None }))?
+                    .descriptor(),
+            ),
+            _ => None,
+        };
         let (Place::Buffer(..), View::Image(stand_in, _)) = (&place, view) else {
-            return Ok(BoundImage { descriptor, access: place.access(extent, writes), afterwards: None });
+            return Ok(BoundImage {
+                descriptor,
+                bits,
+                access: place.access(extent, writes),
+                afterwards: None,
+            });
         };
         let texels = || Place::Image(Arc::clone(stand_in), [0; 3]);
         command.steps.push(Step::Copy { from: place.clone(), to: texels(), extent });
         let afterwards = writes.then(|| Step::Copy { from: texels(), to: place, extent });
-        Ok(BoundImage { descriptor, access: Access::whole_image(stand_in, writes), afterwards })
+        Ok(BoundImage { descriptor, bits, access: Access::whole_image(stand_in, writes), afterwards })
     }
 }

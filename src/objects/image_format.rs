@@ -121,6 +121,12 @@ impl ImageFormat {
         BoundFormat { binding, channels, data_type: self.data_type, is_bgra: self.order == CL_BGRA }
     }
 
+    /// The same for the view of its texels' bits.
+    pub(super) fn bits_at(&self, binding: u32) -> BoundFormat {
+        let data_type = CL_UNSIGNED_INT8 + self.texel_bytes.min(4).ilog2();
+        BoundFormat { binding, channels: 1, data_type, is_bgra: false }
+    }
+
     /// How a kernel that uses the image so must see it.
     pub(super) fn view_for(&self, adapter: &Adapter, access: ImageAccess) -> ViewFormat {
         let is_exchanged = self.order == CL_BGRA && adapter.needs_declared_format(access);

@@ -29,7 +29,10 @@ pub struct Arguments {
     pub values: Vec<Value>,
     /// Into the SVM allocations, and the addressed buffers, that the kernel reaches through stored pointers.
     pub svm_pointers: Vec<u64>,
+    pub usm_pointers: Vec<u64>,
     pub device_pointers: Vec<u64>,
+    /// It may reach any unified allocation in its device's own memory so.
+    pub reaches_device_allocations: bool,
 }
 
 /// A kernel's code on one device.
@@ -74,8 +77,11 @@ impl Kernel {
             "the program has not been built"
         );
         let code = |loaded: Option<&Arc<Loaded>>| {
-            let index =
-                loaded?.executable.kernels.iter().position(|kernel| kernel.name.as_bytes() == name)?;
+            let index = loaded?
+                .executable
+                .kernels
+                .iter()
+                .position(|kernel| kernel.name.as_bytes() == name && !kernel.is_initialiser)?;
             Some(Code { loaded: loaded?.clone(), index })
         };
         let codes: Vec<_> = built().map(code).collect();

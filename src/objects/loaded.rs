@@ -27,6 +27,8 @@ pub struct Loaded {
     /// The kernels that had to declare the formats of their images.
     with_formats: Mutex<HashMap<(usize, Vec<BoundFormat>), Arc<ComputeKernel>>>,
     data: OnceCell<Vec<Arc<Buffer>>>,
+    /// The constructors of program-scope objects have run.
+    pub(super) initialised: OnceCell<()>,
 }
 
 impl Loaded {
@@ -43,6 +45,7 @@ impl Loaded {
             variants: executable.kernels.iter().map(|_| OnceCell::new()).collect(),
             with_formats: Mutex::default(),
             data: OnceCell::new(),
+            initialised: OnceCell::new(),
             executable,
         }))
     }

@@ -179,7 +179,8 @@ impl Memory {
 impl Drop for Memory {
     fn drop(&mut self) {
         if self.backing == Backing::Addressed {
-            self.context.addresses.remove(&self.replicas, self.context.devices.len());
+            let address_on = |device| Ok(self.replicas.buffer_on(device)?.address());
+            self.context.addresses.remove(self.context.devices.len(), address_on);
         }
     }
 }

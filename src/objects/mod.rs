@@ -25,6 +25,7 @@ mod sampler;
 pub mod svm;
 pub mod transfer;
 mod variants;
+pub mod vendor;
 
 use std::ffi::c_void;
 

@@ -22,6 +22,10 @@ pub struct NdRange {
     pub local: [u64; 3],
 }
 
+impl NdRange {
+    pub(super) const ONE_ITEM: Self = Self { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
+}
+
 /// Equal groups, next to each other along one axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Stretch {

@@ -2,6 +2,8 @@
 //!
 //! A coarse-grained allocation is a device buffer, and host memory at the buffer's device address. Where those
 //! are two memories, a map copies one way and an unmap the other. A fine-grained allocation is always one.
+//! Intel's unified shared memory is the same: a device allocation is coarse-grained and never mapped, and the others
+//! are fine-grained.
 
 use std::sync::Arc;
 
@@ -20,6 +22,23 @@ pub(super) struct Sharing {
     /// The host and every device see the same bytes.
     is_coherent: bool,
     maps: OpenMaps<SvmMap>,
+    pub address: u64,
+    pub unified: Option<Unified>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum UnifiedKind {
+    Host,
+    Device,
+    Shared,
+}
+
+/// An allocation of `cl_intel_unified_shared_memory`.
+#[derive(Clone, Copy)]
+pub struct Unified {
+    pub kind: UnifiedKind,
+    pub device: Option<usize>,
+    pub flags: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -66,21 +85,35 @@ impl Context {
         self.devices.iter().fold(0, |all, device| all | device.svm_capabilities())
     }
 
-    pub fn allocate_svm(&self, size: u64, is_fine_grained: bool) -> Result<u64> {
+    pub fn allocate_svm(&self, size: u64, is_fine_grained: bool, unified: Option<Unified>) -> Result<u64> {
         let residence = if is_fine_grained { Residence::FineGrained } else { Residence::CoarseGrained };
-        let padded = Addresses::padded(size, self.max_buffer_bytes());
-        let replicas = Replicas::shared(self.engines.clone(), residence, padded)?;
-        let address = replicas.buffer_on(0)?.address();
-        let is_coherent = (0..self.devices.len())
-            .all(|device| replicas.buffer_on(device).is_ok_and(|buffer| buffer.is_coherent()));
-        let holder = Holder::Svm(Sharing { is_coherent, maps: OpenMaps::default() });
-        self.addresses.add(Arc::new(Span { size, replicas, holder }), self.devices.len())?;
+        let (engines, devices) = (self.engines.clone(), self.devices.len());
+        let owner = unified.and_then(|unified| unified.device);
+        let replicas = match owner {
+            Some(owner) => {
+                let most = self.devices[owner].capabilities.max_buffer_bytes;
+                Replicas::owned_by(engines, owner, residence, Addresses::padded(size, most))?
+            }
+            None => Replicas::shared(engines, residence, Addresses::padded(size, self.max_buffer_bytes()))?,
+        };
+        let address = replicas.buffer_on(owner.unwrap_or(0))?.address();
+        let is_coherent = (owner.is_none() || devices == 1)
+            && (0..devices).all(|device| replicas.buffer_on(device).is_ok_and(|buffer| buffer.is_coherent()));
+        let holder = Holder::Svm(Sharing { is_coherent, maps: OpenMaps::default(), address, unified });
+        self.addresses.add(Arc::new(Span { size, replicas, holder }), devices)?;
         Ok(address)
+    }
+
+    pub fn free_svm_when_unused(&self, span: &Span) {
+        span.replicas.wait_until_unused();
+        self.free_svm(span);
     }
 
     /// Commands that were given the memory keep it until they end.
     pub fn free_svm(&self, span: &Span) {
-        let Some(span) = self.addresses.remove(&span.replicas, self.devices.len()) else { return };
+        let Some(span) = self.addresses.remove(self.devices.len(), |device| span.address_on(device)) else {
+            return;
+        };
         // So do kernels that may have found it through a stored pointer.
         for (_, loader) in
             self.engines.iter().zip(&self.loaders).filter(|(engine, _)| engine.may_touch_anything())
@@ -113,7 +146,7 @@ impl Pointer {
     }
 
     fn host(&self, size: u64) -> Result<HostPlace> {
-        let address = self.span.replicas.buffer_on(0)?.address() + self.offset;
+        let address = self.sharing().address + self.offset;
         // SAFETY: the host has memory at a shared buffer's address, and `place` has the command own the buffer.
         Ok(unsafe { HostPlace::of_bytes(address, size) })
     }

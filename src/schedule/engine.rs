@@ -62,6 +62,11 @@ impl Engine {
         !self.compute.has_ended(self.compute.last_conflict(&super::Command::default()))
     }
 
+    pub(super) fn wait_until_unused(&self, resource: &super::Resource) {
+        let unbounded = self.compute.last_conflict(&super::Command::default());
+        self.compute.wait(unbounded.max(resource.usage().newest_batch()));
+    }
+
     pub fn is_lost(&self) -> bool {
         self.compute.is_lost() || self.transfer.as_ref().is_some_and(|stream| stream.is_lost())
     }

@@ -66,6 +66,28 @@ impl Replicas {
         Ok(Self::of(engines.len() > 1 && !first.is_coherent(), engines, Contents::Bytes(size), copies))
     }
 
+    /// One copy whose address the host has too. Other devices get theirs elsewhere, if they ever use it.
+    pub fn owned_by(
+        engines: Arc<[Arc<Engine>]>,
+        owner: usize,
+        residence: Residence,
+        size: u64,
+    ) -> Result<Arc<Self>> {
+        let buffer = Buffer::new(&engines[owner].device, residence, size)?;
+        let mut copies: SmallVec<_> = engines.iter().map(|_| OnceCell::new()).collect();
+        copies[owner] = OnceCell::with_value(Resource::Buffer(buffer));
+        let replicas = Self::of(engines.len() > 1, engines, Contents::Bytes(size), copies);
+        replicas.current.lock().insert(0..size, 1 << owner);
+        Ok(replicas)
+    }
+
+    /// Waits for the commands that devices have been given, and that may touch a copy.
+    pub fn wait_until_unused(&self) {
+        for (engine, copy) in self.engines.iter().zip(&self.copies) {
+            copy.get().into_iter().for_each(|copy| engine.wait_until_unused(copy));
+        }
+    }
+
     fn of(
         can_differ: bool,
         engines: Arc<[Arc<Engine>]>,

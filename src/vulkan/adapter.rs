@@ -117,6 +117,25 @@ impl Adapter {
         types.heap_bytes(if self.maps_buffers() { types.host(!0) } else { types.device_local(!0) })
     }
 
+    /// What is left of that heap for this process, as far as the driver tells.
+    pub fn free_bytes(&self) -> u64 {
+        let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+        if self.offer.lists(ext::memory_budget::NAME) {
+            let mut query = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
+            // SAFETY: `handle` belongs to `instance`, and knows the structure.
+            unsafe { self.instance.get_physical_device_memory_properties2(self.handle, &mut query) };
+        }
+        let heap = self.memory.0.memory_heaps.iter().position(|heap| heap.size == self.heap_bytes());
+        let told = heap.filter(|&heap| budget.heap_budget[heap] > 0);
+        told.map_or(self.heap_bytes(), |heap| {
+            budget.heap_budget[heap].saturating_sub(budget.heap_usage[heap])
+        })
+    }
+
+    pub fn has_copy_engine(&self) -> bool {
+        self.transfer_family.is_some()
+    }
+
     pub fn max_buffer_bytes(&self) -> u64 {
         let allocation =
             self.properties.allocation.max_memory_allocation_size.saturating_sub(BUFFER_OVERHEAD);
@@ -222,6 +241,7 @@ impl Adapter {
             shuffle: has(Ops::SHUFFLE),
             shuffle_relative: has(Ops::SHUFFLE_RELATIVE),
             clustered: has(Ops::CLUSTERED),
+            progress_independently: quirks::schedules_sub_groups_fairly(self.properties.driver.driver_id),
         })
     }
 
@@ -321,6 +341,8 @@ impl Adapter {
             maximal_reconvergence: on(f.reconvergence.shader_maximal_reconvergence),
             image_read_without_format: on(f.core.shader_storage_image_read_without_format),
             sub_groups: self.sub_groups(),
+            sub_group_clock: on(f.clock.shader_subgroup_clock),
+            device_clock: on(f.clock.shader_device_clock),
             max_push_constant_bytes: self.limits().max_push_constants_size.min(256),
             max_uniform_bytes: self.limits().max_uniform_buffer_range.min(64 << 10),
             max_storage_buffers: self.limits().max_per_stage_descriptor_storage_buffers,

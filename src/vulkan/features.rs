@@ -76,6 +76,7 @@ feature_sets! {
         khr::shader_integer_dot_product::NAME, vk::API_VERSION_1_3;
     maintenance4: PhysicalDeviceMaintenance4Features, khr::maintenance4::NAME, vk::API_VERSION_1_3;
     float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT, ext::shader_atomic_float::NAME, NEVER_CORE;
+    clock: PhysicalDeviceShaderClockFeaturesKHR, khr::shader_clock::NAME, NEVER_CORE;
     placed_maps: PhysicalDeviceMapMemoryPlacedFeaturesEXT, ext::map_memory_placed::NAME, NEVER_CORE;
     local_layout: PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR,
         khr::workgroup_memory_explicit_layout::NAME, NEVER_CORE;
@@ -153,6 +154,7 @@ impl Features {
             | Feature::LocalMemory
             | Feature::StorageBuffers
             | Feature::GroupCount
+            | Feature::Vendor(_)
             | Feature::Quirk(_) => {}
         }
     }

@@ -74,6 +74,16 @@ impl ImageSpec {
         }
     }
 
+    /// The format in which a kernel may see each texel as one integer.
+    pub fn bits_format(&self) -> Option<vk::Format> {
+        match (self.shape, self.texel_bytes) {
+            (ImageShape::Plane, 1) => Some(vk::Format::R8_UINT),
+            (ImageShape::Plane, 2) => Some(vk::Format::R16_UINT),
+            (ImageShape::Plane, 4) => Some(vk::Format::R32_UINT),
+            _ => None,
+        }
+    }
+
     /// Vulkan copies directly only between images with as many dimensions.
     pub fn copies_directly_to(&self, other: &Self) -> bool {
         self.image_type() == other.image_type()
@@ -100,13 +110,16 @@ impl Image {
         let (layers, _, extent) = spec.locate(TexelBox { origin: [0; 3], size: spec.size });
         let stand_in = declarable_twin(spec.format)
             .filter(|_| device.adapter.needs_declared_format(ImageAccess::ReadWrite));
-        let uses = shader_uses(device, spec.format) | shader_uses(device, stand_in.unwrap_or(spec.format));
+        let uses = stand_in.into_iter().chain(spec.bits_format()).chain([spec.format]);
+        let uses = uses.fold(vk::ImageUsageFlags::empty(), |all, format| all | shader_uses(device, format));
         let has_srgb_twin = matches!(spec.format, vk::Format::R8G8B8A8_UNORM | vk::Format::B8G8R8A8_UNORM);
-        let flags = match (stand_in, has_srgb_twin) {
-            (Some(_), _) => vk::ImageCreateFlags::MUTABLE_FORMAT | vk::ImageCreateFlags::EXTENDED_USAGE,
-            (None, true) => vk::ImageCreateFlags::MUTABLE_FORMAT,
-            (None, false) => vk::ImageCreateFlags::empty(),
-        };
+        let mut flags = vk::ImageCreateFlags::empty();
+        if has_srgb_twin || stand_in.is_some() || spec.bits_format().is_some() {
+            flags |= vk::ImageCreateFlags::MUTABLE_FORMAT;
+        }
+        if uses != shader_uses(device, spec.format) {
+            flags |= vk::ImageCreateFlags::EXTENDED_USAGE;
+        }
         let create = vk::ImageCreateInfo::default()
             .flags(flags)
             .image_type(spec.image_type())

@@ -45,6 +45,7 @@ property_sets! {
     drm: PhysicalDeviceDrmPropertiesEXT if offer.lists(ext::physical_device_drm::NAME);
     nvidia_cores: PhysicalDeviceShaderSMBuiltinsPropertiesNV if offer.lists(nv::shader_sm_builtins::NAME);
     amd_cores: PhysicalDeviceShaderCoreProperties2AMD if offer.lists(amd::shader_core_properties2::NAME);
+    amd_layout: PhysicalDeviceShaderCorePropertiesAMD if offer.lists(amd::shader_core_properties::NAME);
     arm_cores: PhysicalDeviceShaderCoreBuiltinsPropertiesARM if offer.lists(arm::shader_core_builtins::NAME);
 }
 
@@ -71,6 +72,7 @@ impl Properties {
             Feature::LocalMemory => limits.max_compute_shared_memory_size = 16 << 10,
             Feature::StorageBuffers => limits.max_per_stage_descriptor_storage_buffers = 8,
             Feature::GroupCount => limits.max_compute_work_group_count = [255; 3],
+            Feature::Vendor(id) => self.core.vendor_id = id,
             _ => {}
         }
     }

@@ -59,6 +59,12 @@ pub(super) fn fuses(id: Id, offer: &Offer) -> (bool, bool) {
     }
 }
 
+/// Vulkan does not promise that a sub-group which spins lets the others of its group run. These chips keep all of a
+/// group resident and take turns, which AMD's and Intel's own OpenCL promise too.
+pub(super) fn schedules_sub_groups_fairly(id: Id) -> bool {
+    matches!(id, Id::MESA_RADV | Id::AMD_OPEN_SOURCE | Id::AMD_PROPRIETARY | Id::INTEL_OPEN_SOURCE_MESA)
+}
+
 /// Turnip may run a shader in waves half as wide as the size that it was asked for, unless that is its least.
 pub(super) fn narrows_sub_groups(id: Id) -> bool {
     id == Id::MESA_TURNIP

@@ -32,6 +32,7 @@ pub fn difference(old: &Target, new: &Target) -> Option<&'static str> {
         ("buffer layouts", kept(|it| it.scalar_block_layout) && kept(|it| it.std430_uniform_layout)),
         ("local memory layouts", kept(|it| it.explicit_local_layout)),
         ("integer dot products", kept(|it| it.integer_dot_product)),
+        ("clocks", kept(|it| it.sub_group_clock) && kept(|it| it.device_clock)),
         ("reconvergence", kept(|it| it.maximal_reconvergence)),
         ("image reads", kept(|it| it.image_read_without_format)),
         ("images", kept(|it| it.language.has("__opencl_c_images"))),

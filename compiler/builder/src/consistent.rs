@@ -22,6 +22,7 @@ pub fn executable(executable: &Executable, target: &Target) -> bool {
     });
     let kernels_fit = executable.kernels.iter().all(|kernel| {
         outlines.get(kernel.shader as usize).is_some_and(|outline| layout_fits(kernel, outline))
+            && kernel.sub_group_size != Some(0)
             && kernel.push_constant_bytes <= target.max_push_constant_bytes
             && kernel
                 .descriptors
@@ -58,9 +59,9 @@ fn is_image(kernel: &Kernel, argument: u32) -> bool {
 fn resource_fits(kernel: &Kernel, resource: Resource, has_data: impl Fn(u32) -> bool) -> bool {
     match resource {
         Resource::Buffer { argument } => is_buffer(kernel, argument),
-        Resource::SampledImage { argument } | Resource::StorageImage { argument } => {
-            is_image(kernel, argument)
-        }
+        Resource::SampledImage { argument }
+        | Resource::StorageImage { argument }
+        | Resource::ImageBits { argument, .. } => is_image(kernel, argument),
         Resource::Sampler { argument, .. } => kind(kernel, argument) == Some(ArgumentKind::Sampler),
         Resource::Data { data } => has_data(data),
         Resource::ArgumentBlock { .. }
@@ -88,9 +89,9 @@ fn value_fits(kernel: &Kernel, source: Source, place: Place, has_data: impl Fn(u
         Source::LocalElements { argument, element_bytes } => {
             element_bytes > 0 && kind(kernel, argument) == Some(ArgumentKind::Local)
         }
-        Source::ImageChannelOrder { argument } | Source::ImageChannelType { argument } => {
-            is_image(kernel, argument)
-        }
+        Source::ImageChannelOrder { argument }
+        | Source::ImageChannelType { argument }
+        | Source::TexelBytes { argument } => is_image(kernel, argument),
         Source::SamplerFlags { argument } => kind(kernel, argument) == Some(ArgumentKind::Sampler),
         Source::DataAddress { data } => has_data(data),
         Source::StorageBytes(storage) | Source::WindowIndex(storage) | Source::WindowOffset(storage) => {

@@ -6,17 +6,15 @@ use std::process::Command;
 use kernel_interface::{Driver, Target};
 use toolchain::{Error, Options, Standard, tools};
 
+use crate::preamble::SUB_GROUPS;
 use crate::search::clang;
-
-const SUB_GROUPS: &str = "__opencl_c_subgroups";
 
 pub const SOURCE_FLAGS: &[&str] = &[
     "-xcl",
     "-nostdlibinc",
     "-cl-kernel-arg-info",
-    // Programs pun types and define `inline` functions as other OpenCL compilers let them.
+    // Programs pun types as other OpenCL compilers let them.
     "-fno-strict-aliasing",
-    "-fgnu89-inline",
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
 ];
@@ -73,7 +71,15 @@ pub fn front_end(
 ) -> Result<Command, Error> {
     let mut command = common(output)?;
     let language = &target.language;
-    command.args(SOURCE_FLAGS).arg(format!("-cl-std={}", options.standard.name()));
+    if options.standard == Standard::Cl31 && language.minor_version() == 0 {
+        return Err(Error::failed("OpenCL C 3.1 needs sub-groups, which the device lacks"));
+    }
+    // 3.1 adds only macros, and functions that extensions declare.
+    let standard = if options.standard == Standard::Cl31 { Standard::Cl30 } else { options.standard };
+    command.args(SOURCE_FLAGS).arg(format!("-cl-std={}", standard.name()));
+    // No kernel could see what a destructor does. In C, `inline` means what it does to other OpenCL compilers.
+    command.arg(if standard.is_cxx() { "-fno-c++-static-destructors" } else { "-fgnu89-inline" });
+    command.arg("-Wno-unknown-warning-option").args(&options.warnings);
     command.args(OPTIMISER_FLAGS);
     // Else the optimiser turns a test of a float's bits into a comparison, which such a device flushes.
     if !target.float32.denorm_preserve && target.driver != Driver::Lavapipe {
@@ -87,7 +93,7 @@ pub fn front_end(
         command.args(["-Xclang", "-disable-lifetime-markers"]);
     }
     // Clang's header, which comes before the preamble, declares the sub-group functions by this macro.
-    if options.standard != Standard::Cl30 && language.has(SUB_GROUPS) {
+    if !standard.has_optional_features() && language.has(SUB_GROUPS) {
         command.arg(format!("-D{SUB_GROUPS}"));
     }
     let offered: String =
@@ -100,6 +106,7 @@ pub fn front_end(
         (options.unsafe_math, "-cl-unsafe-math-optimizations"),
         (options.finite_math_only, "-cl-finite-math-only"),
         (options.fast_relaxed_math, "-cl-fast-relaxed-math"),
+        (options.no_contraction, "-ffp-contract=off"),
         (options.no_warnings, "-w"),
         (options.warnings_are_errors, "-Werror"),
     ] {
@@ -111,46 +118,4 @@ pub fn front_end(
     }
     command.arg(source);
     Ok(command)
-}
-
-/// What the header of an older clang defines whatever `-cl-ext` says.
-fn presumed_macros(standard: Standard) -> Vec<String> {
-    let with =
-        |start: &str, ends: &str| Vec::from_iter(ends.split_whitespace().map(|end| format!("{start}{end}")));
-    let mut names = with("cl_", "khr_extended_bit_ops khr_integer_dot_product ext_float_atomics");
-    names.extend(with(
-        "cl_khr_subgroup_",
-        "extended_types non_uniform_vote ballot non_uniform_arithmetic shuffle shuffle_relative clustered_reduce rotate",
-    ));
-    names.extend(with("__opencl_c_integer_dot_product_input_", "4x8bit 4x8bit_packed"));
-    for width in with("__opencl_c_ext_fp", "16 32 64") {
-        names.extend(with(&format!("{width}_global_atomic_"), "load_store add min_max"));
-        names.extend(with(&format!("{width}_local_atomic_"), "load_store add min_max"));
-    }
-    if standard == Standard::Cl30 {
-        names.extend(with("__opencl_c_", "work_group_collective_functions read_write_images"));
-        names.extend(with("__opencl_c_atomic_", "order_seq_cst scope_device scope_all_devices"));
-    }
-    names
-}
-
-/// The macros that clang leaves to the driver, and then the user's.
-pub fn preamble(options: &Options, target: &Target) -> Vec<u8> {
-    let language = &target.language;
-    // Extensions bring their features to the earlier languages too.
-    let of_extension = |name: &str| name.contains("dot_product") || name.starts_with("__opencl_c_ext_");
-    let features =
-        language.features.iter().filter(|name| options.standard == Standard::Cl30 || of_extension(name));
-    let mut lines = vec!["#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ 300".to_string()];
-    // Clang's own cannot initialise a variable at program scope.
-    lines.push("#undef NAN\n#define NAN __builtin_nanf(\"0x3fffff\")".into());
-    lines.push(format!("#undef {SUB_GROUPS}"));
-    lines.extend(presumed_macros(options.standard).iter().map(|name| format!("#undef {name}")));
-    lines.extend(
-        language.extensions.iter().chain(features).map(|name| format!("#undef {name}\n#define {name} 1")),
-    );
-    lines.extend((!language.has("__opencl_c_images")).then(|| "#undef __IMAGE_SUPPORT__".into()));
-    lines.extend(language.embedded_profile.then(|| "#define __EMBEDDED_PROFILE__ 1".into()));
-    lines.push("#line 1 \"<options>\"\n".into());
-    [lines.join("\n").into_bytes(), options.macro_directives()].concat()
 }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod command;
+mod preamble;
 mod prune;
 mod search;
 
@@ -58,14 +59,18 @@ pub fn compile(
     headers: &[Header],
     target: &Target,
 ) -> Result<(Unit, String), Error> {
-    let preamble = command::preamble(options, target);
+    let macros = options.macro_directives();
     let mentions =
-        |word: &str| [source, &preamble].iter().any(|text| memmem::find(text, word.as_bytes()).is_some());
+        |word: &str| [source, &macros].iter().any(|text| memmem::find(text, word.as_bytes()).is_some());
+    // A name may come from another file, or be pasted together.
+    let hides_names = mentions("include") || mentions("##");
+    let preamble = preamble::preamble(options, target, |word| hides_names || mentions(word));
     // In one run the optimiser would drop an `extern inline` function that it did not inline.
     let is_simple = source.len() < SHORT_SOURCE_BYTES && !mentions("include") && !mentions("extern");
     let optimiser = if is_simple && !options.opt_disable { Optimiser::On } else { Optimiser::Off };
     let job = FrontEnd { source, preamble: &preamble, options, headers, target };
-    let (text, log) = job.run(optimiser, mentions("extern") && mentions("inline"))?;
+    let (text, log) =
+        job.run(optimiser, mentions("extern") && mentions("inline") && !options.standard.is_cxx())?;
     let deferred = optimiser == Optimiser::Off && !options.opt_disable;
     Ok((Unit::new(Code::Llvm(text), options, options.uniform_groups_only(), deferred), log))
 }
@@ -219,7 +224,7 @@ fn compile_library(source: &str, target: &Target) -> Result<String, Error> {
     // The library minds denormals itself, and its constants must not be flushed.
     let mut target = target.clone();
     target.float32.denorm_preserve = true;
-    let preamble = &command::preamble(&options, &target);
+    let preamble = &preamble::preamble(&options, &target, |_| false);
     let job =
         FrontEnd { source: source.as_bytes(), preamble, options: &options, headers: &[], target: &target };
     let (text, _) = job.run(Optimiser::On, false)?;

@@ -15,6 +15,13 @@ pub struct Executable {
     pub printf_strings: Vec<PrintfString>,
 }
 
+impl Executable {
+    /// Those that a program may create.
+    pub fn public_kernels(&self) -> impl Iterator<Item = &Kernel> {
+        self.kernels.iter().filter(|kernel| !kernel.is_initialiser)
+    }
+}
+
 /// Program-scope constants or variables.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProgramData {

@@ -41,6 +41,14 @@ pub struct Kernel {
     /// It filters images itself, so each of its samplers must take the nearest texel.
     #[serde(default)]
     pub filters_images: bool,
+    /// Where it need not be the device's own.
+    #[serde(default)]
+    pub sub_group_size: Option<u32>,
+    #[serde(default)]
+    pub requires_sub_group_size: bool,
+    /// It constructs program-scope objects: one work-item runs it before any other kernel, and no program sees it.
+    #[serde(default)]
+    pub is_initialiser: bool,
 }
 
 /// Where the host sees the shared virtual memory of a device whose own addresses it cannot use. Linux puts nothing
@@ -71,6 +79,11 @@ pub enum Resource {
     /// A storage image, or a storage texel buffer for `ImageShape::LineBuffer`.
     StorageImage {
         argument: u32,
+    },
+    /// A 2D image with each texel as one unsigned integer.
+    ImageBits {
+        argument: u32,
+        is_sampled: bool,
     },
     /// With `always_normalized` the Vulkan sampler takes normalised coordinates whatever the argument says:
     /// Vulkan has no others for arrays and volumes. The shader reads [`Source::SamplerFlags`] and scales.
@@ -147,6 +160,9 @@ pub enum Source {
         argument: u32,
     },
     ImageChannelType {
+        argument: u32,
+    },
+    TexelBytes {
         argument: u32,
     },
     /// `SamplerState::flags` of a sampler argument.

@@ -50,6 +50,11 @@ pub struct Target {
     /// Storage images can be read without a declared format.
     pub image_read_without_format: bool,
     pub sub_groups: Option<SubGroups>,
+    /// Shaders can read a clock that a sub-group shares, and one that the whole device does.
+    #[serde(default)]
+    pub sub_group_clock: bool,
+    #[serde(default)]
+    pub device_clock: bool,
     pub max_push_constant_bytes: u32,
     pub max_uniform_bytes: u32,
     /// The descriptors of storage buffers that one kernel may have.
@@ -100,6 +105,16 @@ pub struct SubGroups {
     pub shuffle: bool,
     pub shuffle_relative: bool,
     pub clustered: bool,
+    /// A sub-group that waits for another of its group does not hold that one up.
+    #[serde(default)]
+    pub progress_independently: bool,
+}
+
+impl SubGroups {
+    /// The sizes that a kernel may require. One below the device's own shares a real sub-group with others.
+    pub fn sizes(self) -> impl Iterator<Item = u32> {
+        [4, 8, 16, 32].into_iter().filter(move |&size| size < self.size).chain([self.size])
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -123,5 +138,10 @@ pub struct Language {
 impl Language {
     pub fn has(&self, name: &str) -> bool {
         self.extensions.iter().chain(&self.features).any(|known| known == name)
+    }
+
+    /// Of OpenCL 3. These are what 3.1 requires, and some of our devices lack.
+    pub fn minor_version(&self) -> u32 {
+        ["cl_khr_spirv_queries", "cl_khr_subgroup_rotate"].iter().all(|name| self.has(name)).into()
     }
 }

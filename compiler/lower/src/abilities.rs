@@ -11,7 +11,7 @@ pub struct Abilities {
 
 pub fn abilities(target: &Target) -> Abilities {
     let sub_groups = target.sub_groups.filter(|sub_groups| sub_groups.extended_types && sub_groups.shuffle);
-    let offers: [(bool, &[&str]); 8] = [
+    let offers: [(bool, &[&str]); 11] = [
         (
             true,
             &[
@@ -25,6 +25,11 @@ pub fn abilities(target: &Target) -> Abilities {
                 "cl_khr_depth_images",
                 "cl_khr_expect_assume",
                 "cl_khr_extended_bit_ops",
+                "cl_ext_cxx_for_opencl",
+                "cl_khr_integer_dot_product",
+                "__opencl_c_integer_dot_product_input_4x8bit",
+                "__opencl_c_integer_dot_product_input_4x8bit_packed",
+                "__opencl_c_atomic_order_seq_cst",
                 "cl_khr_spirv_linkonce_odr",
                 "cl_khr_spirv_no_integer_wrap_decoration",
                 "__opencl_c_3d_image_writes",
@@ -42,13 +47,11 @@ pub fn abilities(target: &Target) -> Abilities {
             ],
         ),
         (target.has_int64_atomics(), &["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]),
+        (target.sub_group_clock || target.device_clock, &["cl_khr_kernel_clock"]),
+        (target.sub_group_clock, &["__opencl_c_kernel_clock_scope_sub_group"]),
         (
-            target.integer_dot_product,
-            &[
-                "cl_khr_integer_dot_product",
-                "__opencl_c_integer_dot_product_input_4x8bit",
-                "__opencl_c_integer_dot_product_input_4x8bit_packed",
-            ],
+            target.device_clock,
+            &["__opencl_c_kernel_clock_scope_work_group", "__opencl_c_kernel_clock_scope_device"],
         ),
         (
             target.halves().is_some(),
@@ -84,8 +87,15 @@ pub fn abilities(target: &Target) -> Abilities {
                 "cl_khr_subgroup_shuffle",
                 "cl_khr_subgroup_shuffle_relative",
                 "cl_khr_subgroup_rotate",
+                "cl_intel_subgroups",
+                "cl_intel_subgroups_char",
+                "cl_intel_subgroups_short",
+                "cl_intel_subgroups_long",
+                "cl_intel_spirv_subgroups",
+                "cl_intel_required_subgroup_size",
             ],
         ),
+        (sub_groups.is_some_and(|sub_groups| sub_groups.progress_independently), &["cl_khr_subgroups"]),
         (sub_groups.is_some_and(|sub_groups| sub_groups.clustered), &["cl_khr_subgroup_clustered_reduce"]),
     ];
     let names = offers.into_iter().filter(|offer| offer.0).flat_map(|offer| offer.1).copied();

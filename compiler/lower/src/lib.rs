@@ -125,7 +125,11 @@ impl<'a> Program<'a> {
         let mut names = rustc_hash::FxHashSet::default();
         for (shader, kernel) in (0..).zip(kernels) {
             let name = kernel.name.clone();
-            ensure!(names.insert(name.clone()), Link, "two kernels are named `{name}`");
+            ensure!(
+                kernel.is_initialiser || names.insert(name.clone()),
+                Link,
+                "two kernels are named `{name}`"
+            );
             let job = Job::start(&mut shared, kernel, observer.as_deref_mut());
             let job = job.and_then(|job| job.finish(&mut shared, observer.as_deref_mut()));
             let emitted = job.and_then(|job| emit::emit(&job, self.target, shader));

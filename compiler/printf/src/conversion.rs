@@ -39,12 +39,12 @@ impl<'a> Conversion<'a> {
         let width = number(&mut text);
         let precision = number_after(b".", &mut text);
         let lanes = number_after(b"v", &mut text);
-        let bytes = match take_while(&mut text, |byte| b"hlz".contains(byte)) {
+        let bytes = match take_while(&mut text, |byte| b"hlzt".contains(byte)) {
             b"" => None,
             b"hh" => Some(1),
             b"h" => Some(2),
             b"hl" => Some(4),
-            b"l" | b"ll" | b"z" => Some(8),
+            b"l" | b"ll" | b"z" | b"t" => Some(8),
             _ => return None,
         };
         let (&letter, rest) = text.split_first()?;

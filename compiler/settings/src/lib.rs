@@ -46,6 +46,8 @@ macro_rules! settings {
 settings! {
     "VULCL_DEVICE" => device: Option<String> = None, "all devices",
         "Offer only the device with this index, or those whose name contains this text.";
+    "VULCL_CPU_AS_GPU" => cpu_as_gpu: bool = false, "0",
+        "With 1, a CPU device says that it is a GPU, for trying programs that refuse CPUs.";
     "VULCL_LOG" => log: LogLevel = LogLevel::Off, "`off`",
         "Print to stderr: `error` (or `1`) explains each error code, `info` adds builds and devices, `debug` adds more.";
     "VULCL_TRACE" => trace: Option<PathBuf> = None, "none",
@@ -77,7 +79,7 @@ settings! {
     "VULCL_STAGING" => staging: bool = false, "0",
         "With 1, never map buffers directly, and move data as on a discrete GPU.";
     "VULCL_MASK" => mask: Vec<Feature> = Vec::new(), "none",
-        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `short-arithmetic` or `short-storage` (of 8 and 16 bits), `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `storage-buffers` (8 descriptors remain), `group-count` (255 groups an axis remain), `memory-model`, `local-int64-atomics`, `formatless-images`, `coherent-cache`, or `small-device` for those that a small phone lacks. The name of a [quirk](native-compiler.md#quirks) turns its workaround on, and `quirks` turns on all.";
+        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `short-arithmetic` or `short-storage` (of 8 and 16 bits), `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `storage-buffers` (8 descriptors remain), `group-count` (255 groups an axis remain), `memory-model`, `local-int64-atomics`, `formatless-images`, `coherent-cache`, or `small-device` for those that a small phone lacks. The name of a [quirk](native-compiler.md#quirks) turns its workaround on, and `quirks` turns on all. `as-amd`, `as-intel` and `as-nvidia` change the device's maker.";
 }
 
 pub fn get() -> &'static Settings {

@@ -110,4 +110,38 @@ functions! {
         count: cl_uint, waits: *const cl_event, event: *mut cl_event
     ) -> cl_int;
     clSetKernelArgDevicePointerEXT(kernel: cl_kernel, index: cl_uint, address: cl_ulong) -> cl_int;
+
+    clHostMemAllocINTEL(
+        context: cl_context, properties: *const cl_ulong, size: usize, alignment: cl_uint, status: *mut cl_int
+    ) -> *mut c_void;
+    clDeviceMemAllocINTEL(
+        context: cl_context, device: cl_device_id, properties: *const cl_ulong, size: usize, alignment: cl_uint,
+        status: *mut cl_int
+    ) -> *mut c_void;
+    clSharedMemAllocINTEL(
+        context: cl_context, device: cl_device_id, properties: *const cl_ulong, size: usize, alignment: cl_uint,
+        status: *mut cl_int
+    ) -> *mut c_void;
+    clMemFreeINTEL(context: cl_context, pointer: *mut c_void) -> cl_int;
+    clMemBlockingFreeINTEL(context: cl_context, pointer: *mut c_void) -> cl_int;
+    clGetMemAllocInfoINTEL(
+        context: cl_context, pointer: *const c_void, name: cl_uint, size: usize, value: *mut c_void, size_ret: *mut usize
+    ) -> cl_int;
+    clSetKernelArgMemPointerINTEL(kernel: cl_kernel, index: cl_uint, pointer: *const c_void) -> cl_int;
+    clEnqueueMemFillINTEL(
+        queue: cl_command_queue, to: *mut c_void, pattern: *const c_void, width: usize, size: usize,
+        count: cl_uint, waits: *const cl_event, event: *mut cl_event
+    ) -> cl_int;
+    clEnqueueMemcpyINTEL(
+        queue: cl_command_queue, blocking: cl_bool, to: *mut c_void, from: *const c_void, size: usize,
+        count: cl_uint, waits: *const cl_event, event: *mut cl_event
+    ) -> cl_int;
+    clEnqueueMigrateMemINTEL(
+        queue: cl_command_queue, pointer: *const c_void, size: usize, flags: cl_ulong,
+        count: cl_uint, waits: *const cl_event, event: *mut cl_event
+    ) -> cl_int;
+    clEnqueueMemAdviseINTEL(
+        queue: cl_command_queue, pointer: *const c_void, size: usize, advice: cl_uint,
+        count: cl_uint, waits: *const cl_event, event: *mut cl_event
+    ) -> cl_int;
 }

@@ -6,14 +6,16 @@ mod windows;
 
 use std::sync::Arc;
 
-use kernel_interface::{self as interface, ArgumentKind, PRINTF_BUFFER_BYTES, Resource, SamplerState};
+use kernel_interface::{
+    self as interface, ArgumentKind, ImageAccess, PRINTF_BUFFER_BYTES, Resource, SamplerState,
+};
 use program_builder::BoundFormat;
 use smallvec::SmallVec;
 
 use self::windows::Windows;
 use super::kernel::Code;
 use super::range::LARGEST_PLAIN_SIZE;
-use super::{Arguments, Backing, Memory, NdRange, Part, Queue, Value};
+use super::{Arguments, Backing, ImageFormat, Memory, NdRange, Part, Queue, Value};
 use crate::error::Result;
 use crate::geometry::Pitched;
 use crate::objects::{Object, Shared};
@@ -33,11 +35,16 @@ enum Bound {
     Plain,
     /// The buffer's index among the accesses, and how far into that access the argument points.
     Buffer(usize, u64),
-    Image {
-        descriptor: Descriptor,
-        order: u32,
-        data_type: u32,
-    },
+    Image(ImageBinding),
+}
+
+#[derive(Clone, Copy)]
+struct ImageBinding {
+    descriptor: Descriptor,
+    bits: Option<Descriptor>,
+    order: u32,
+    data_type: u32,
+    texel_bytes: u64,
 }
 
 struct Binder<'a> {
@@ -54,6 +61,28 @@ struct Binder<'a> {
 impl Code {
     /// Adds the launch to `command`.
     pub fn launch(
+        &self,
+        command: &mut Command,
+        queue: &Queue,
+        arguments: &Arguments,
+        range: &NdRange,
+        groups: Option<&Groups>,
+    ) -> Result<()> {
+        self.loaded.initialised.get_or_try_init(|| self.run_initialisers(queue))?;
+        self.add_launch(command, queue, arguments, range, groups)
+    }
+
+    fn run_initialisers(&self, queue: &Queue) -> Result<()> {
+        let kernels = self.loaded.executable.kernels.iter().enumerate();
+        for (index, _) in kernels.filter(|(_, kernel)| kernel.is_initialiser && kernel.arguments.is_empty()) {
+            let (code, mut command) = (Self { loaded: self.loaded.clone(), index }, Command::default());
+            code.add_launch(&mut command, queue, &Arguments::default(), &NdRange::ONE_ITEM, None)?;
+            queue.context.load(queue.device, &mut command)?;
+        }
+        Ok(())
+    }
+
+    fn add_launch(
         &self,
         command: &mut Command,
         queue: &Queue,
@@ -98,7 +127,12 @@ impl Code {
             command.steps.truncate(earlier_steps);
             return Ok(());
         }
-        for &address in arguments.svm_pointers.iter().chain(&arguments.device_pointers) {
+        // Only another device can leave an allocation out of date, and stored pointers are hazards anyway.
+        let may_be_stale = arguments.reaches_device_allocations && queue.context.devices.len() > 1;
+        let unnamed =
+            if may_be_stale { queue.context.addresses.device_allocations(queue.device) } else { Vec::new() };
+        let named = [&arguments.svm_pointers, &arguments.usm_pointers, &arguments.device_pointers];
+        for &address in named.into_iter().flatten().chain(&unnamed) {
             binder.bind_address(command, address, true)?;
         }
         if let Some(groups) = groups {
@@ -121,14 +155,22 @@ impl Code {
     fn declared_formats(&self, queue: &Queue, arguments: &Arguments) -> Vec<BoundFormat> {
         let interface = self.interface();
         let format_of = |descriptor: &interface::Descriptor| {
-            let Resource::StorageImage { argument } = descriptor.resource else { return None };
+            let (argument, describe): (_, fn(&ImageFormat, u32) -> BoundFormat) = match descriptor.resource {
+                Resource::StorageImage { argument } => (argument, ImageFormat::at),
+                Resource::ImageBits { argument, is_sampled: false } => (argument, ImageFormat::bits_at),
+                _ => return None,
+            };
             let (ArgumentKind::Image { access, .. }, Value::Memory(memory)) =
                 (interface.arguments[argument as usize].kind, &arguments.values[argument as usize])
             else {
                 return None;
             };
             let format = memory.upgrade()?.image.as_ref()?.format;
-            queue.vulkan().adapter.needs_declared_format(access).then(|| format.at(descriptor.binding))
+            queue
+                .vulkan()
+                .adapter
+                .needs_declared_format(access)
+                .then(|| describe(&format, descriptor.binding))
         };
         interface.descriptors.iter().filter_map(format_of).collect()
     }
@@ -162,14 +204,15 @@ impl Binder<'_> {
                 "the device cannot use the format of {} as {access:?}",
                 self.name(index)
             );
-            let bound = image.bind(&memory, command, device, access)?;
+            let bits =
+                Resource::ImageBits { argument: index as u32, is_sampled: access == ImageAccess::ReadOnly };
+            let wants_bits = self.interface.descriptors.iter().any(|descriptor| descriptor.resource == bits);
+            let bound = image.bind(&memory, command, device, access, wants_bits)?;
             self.launch.accesses.push(bound.access);
             self.afterwards.extend(bound.afterwards);
-            return Ok(Bound::Image {
-                descriptor: bound.descriptor,
-                order: image.format.order,
-                data_type: image.format.data_type,
-            });
+            let ImageFormat { order, data_type, texel_bytes, .. } = image.format;
+            let (descriptor, bits) = (bound.descriptor, bound.bits);
+            return Ok(Bound::Image(ImageBinding { descriptor, bits, order, data_type, texel_bytes }));
         }
         let access = self.buffer_access(command, &memory, writes)?;
         self.launch.accesses.push(access);
@@ -250,9 +293,9 @@ impl Binder<'_> {
         Some((buffer, bytes.start + inside, bytes.end - bytes.start - inside))
     }
 
-    fn image(&self, argument: u32) -> Result<(Descriptor, u32, u32)> {
+    fn image(&self, argument: u32) -> Result<ImageBinding> {
         match self.bound[argument as usize] {
-            Bound::Image { descriptor, order, data_type } => Ok((descriptor, order, data_type)),
+            Bound::Image(image) => Ok(image),
             _ => bail!(CL_INVALID_KERNEL_ARGS, "{} is not an image", self.name(argument as usize)),
         }
     }
@@ -276,8 +319,15 @@ impl Binder<'_> {
                 }
                 Resource::Buffer { argument } => self.buffer_descriptor(argument)?,
                 Resource::SampledImage { argument } | Resource::StorageImage { argument } => {
-                    self.image(argument)?.0
+                    self.image(argument)?.descriptor
                 }
+                Resource::ImageBits { argument, .. } => self.image(argument)?.bits.ok_or_else(|| {
+                    let name = self.name(argument as usize);
+                    error!(
+                        CL_IMAGE_FORMAT_NOT_SUPPORTED,
+                        "{name} is used in blocks, so its texels must have at most 4 bytes"
+                    )
+                })?,
                 Resource::Sampler { argument, always_normalized } => {
                     let state = self.sampler(argument)?;
                     sampler(SamplerState { normalized: state.normalized || always_normalized, ..state })?

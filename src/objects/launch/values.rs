@@ -31,11 +31,12 @@ impl Binder<'_> {
                 (self.buffer(argument).is_none() && self.address(argument) == 0).into()
             }
             Source::LocalElements { argument, element_bytes } => match self.arguments[argument as usize] {
-                Value::Local(bytes) => bytes.div_ceil(element_bytes.max(1).into()),
+                Value::Local(bytes) => bytes.div_ceil(element_bytes.max(1).into()).max(1),
                 _ => 1,
             },
-            Source::ImageChannelOrder { argument } => self.image(argument)?.1.into(),
-            Source::ImageChannelType { argument } => self.image(argument)?.2.into(),
+            Source::ImageChannelOrder { argument } => self.image(argument)?.order.into(),
+            Source::ImageChannelType { argument } => self.image(argument)?.data_type.into(),
+            Source::TexelBytes { argument } => self.image(argument)?.texel_bytes,
             Source::SamplerFlags { argument } => self.sampler(argument)?.flags().into(),
             Source::DataAddress { data } => self.code.loaded.data()?[data as usize].address(),
             Source::PrintfAddress => self.printf_buffer()?.address(),

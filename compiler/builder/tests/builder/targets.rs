@@ -10,8 +10,14 @@ pub fn full() -> Target {
         signed_zero_inf_nan_preserve: true,
     };
     let storage = SmallStorage { storage_buffer: true, uniform_buffer: true, push_constant: true };
-    let sub_groups =
-        SubGroups { size: 32, extended_types: true, shuffle: true, shuffle_relative: true, clustered: true };
+    let sub_groups = SubGroups {
+        size: 32,
+        extended_types: true,
+        shuffle: true,
+        shuffle_relative: true,
+        clustered: true,
+        progress_independently: false,
+    };
     with_language(Target {
         spirv_minor: 6,
         addresses: true,

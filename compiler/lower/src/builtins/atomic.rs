@@ -1,4 +1,7 @@
 //! Atomics and fences. An ordered atomic is a relaxed one between fences.
+//!
+//! Vulkan has no sequentially consistent order. But atomics that all read, write, acquire and release have one: each
+//! reads the last write to its word, and so follows all that came before that write.
 
 use spirv::Scope;
 
@@ -9,12 +12,15 @@ use crate::ir::{Builder, Fence, Op, Space, Spv, Type, Value};
 pub struct Order {
     pub acquire: bool,
     pub release: bool,
+    pub is_sequential: bool,
     pub scope: Scope,
 }
 
 impl Order {
-    pub const RELAXED: Self = Self { acquire: false, release: false, scope: Scope::Device };
-    pub const STRONGEST: Self = Self { acquire: true, release: true, scope: Scope::Device };
+    pub const RELAXED: Self =
+        Self { acquire: false, release: false, is_sequential: false, scope: Scope::Device };
+    pub const STRONGEST: Self =
+        Self { acquire: true, release: true, is_sequential: true, scope: Scope::Device };
 
     /// From a `memory_order` and a `memory_scope`. What is absent or not constant counts as the strongest.
     fn of_enums(b: &Builder, order: Option<Value>, scope: Option<Value>) -> Self {
@@ -22,6 +28,7 @@ impl Order {
         Self {
             acquire: !matches!(order, Some(0 | 3)),
             release: !matches!(order, Some(0..=2)),
+            is_sequential: !matches!(order, Some(0..=4)),
             scope: scope_of(b, scope),
         }
     }
@@ -59,13 +66,28 @@ pub fn atomic(
             );
         }
     };
+    let zero = [b.constant(ty.as_int(), 0)];
+    let (performed, operands) = match op {
+        Spv::AtomicLoad if order.is_sequential => (Spv::AtomicOr, &zero[..]),
+        Spv::AtomicStore if order.is_sequential => (Spv::AtomicExchange, operands),
+        _ => (op, operands),
+    };
     let args: Vec<Value> = [pointer].into_iter().chain(operands.iter().map(|&x| b.bits_of(x))).collect();
-    // Both fences stand on both sides of a sequentially consistent load or store.
+    if order.is_sequential {
+        b.emit(Op::Sequence { is_fence: false }, Type::Void, &[]);
+    }
     fence(order.release);
-    let old =
-        b.emit(Op::Atomic(op, space), if op == Spv::AtomicStore { Type::Void } else { ty.as_int() }, &args);
+    let result = if performed == Spv::AtomicStore { Type::Void } else { ty.as_int() };
+    let old = b.emit(Op::Atomic(performed, space), result, &args);
     fence(order.acquire);
     if op == Spv::AtomicStore { old } else { b.bitcast(old, ty) }
+}
+
+pub fn ordered_fence(b: &Builder, fence: Fence, order: Order) {
+    b.emit(Op::Fence(fence), Type::Void, &[]);
+    if order.is_sequential {
+        b.emit(Op::Sequence { is_fence: true }, Type::Void, &[]);
+    }
 }
 
 pub(super) fn expand(_: &mut Context, b: &Builder, call: &Call) -> Expansion {
@@ -75,15 +97,17 @@ pub(super) fn expand(_: &mut Context, b: &Builder, call: &Call) -> Expansion {
         nothing()
     };
     let barrier_scope = || optional(1).map_or(Scope::Workgroup, |scope| scope_of(b, Some(scope)));
-    let fence = |scope| {
-        b.emit(Op::Fence(fence_of_flags(b, call.scalar(0)?, scope)), Type::Void, &[]);
+    let fence = |order: Order| {
+        ordered_fence(b, fence_of_flags(b, call.scalar(0)?, order.scope), order);
         nothing()
     };
     match call.name {
         "barrier" | "work_group_barrier" => barrier(Scope::Workgroup, barrier_scope()),
         "sub_group_barrier" => barrier(Scope::Subgroup, barrier_scope()),
-        "mem_fence" | "read_mem_fence" | "write_mem_fence" => fence(Scope::Device),
-        "atomic_work_item_fence" => fence(scope_of(b, optional(2))),
+        "mem_fence" | "read_mem_fence" | "write_mem_fence" => {
+            fence(Order { is_sequential: false, ..Order::STRONGEST })
+        }
+        "atomic_work_item_fence" => fence(Order::of_enums(b, optional(1), optional(2))),
         "wait_group_events" => {
             b.emit(
                 Op::Barrier(Scope::Workgroup, fence_of_flags(b, b.word(3), Scope::Workgroup)),

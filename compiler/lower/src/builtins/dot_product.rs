@@ -1,4 +1,4 @@
-//! `cl_khr_integer_dot_product`, through Vulkan's instructions on packed bytes.
+//! `cl_khr_integer_dot_product`, through Vulkan's instructions on packed bytes where the device has them.
 
 use super::{Call, Context, Expansion};
 use crate::error::ensure;
@@ -14,14 +14,18 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
     };
     let [x, y] = [call.lanes(0)?, call.lanes(1)?];
     let are_words = [x, y].iter().all(|lanes| lanes.len() as u64 * b.ty(lanes[0]).bytes() == 4);
-    ensure!(
-        context.target.integer_dot_product && are_words,
-        Unsupported,
-        "`{}` of these integers",
-        call.name
-    );
+    ensure!(are_words, Unsupported, "`{}` of these integers", call.name);
     let [x, y] = [x, y].map(|lanes| b.join_bits(lanes, Type::I32));
     let product = match signs {
+        _ if !context.target.integer_dot_product => {
+            let byte = |word, index: u64, signed| {
+                let on_top = b.shl(word, 24 - 8 * index);
+                if signed { b.sar(on_top, 24) } else { b.shr(on_top, 24) }
+            };
+            (0..4).fold(b.word(0), |sum, index| {
+                b.add(sum, b.mul(byte(x, index, signs.0), byte(y, index, signs.1)))
+            })
+        }
         (true, true) => b.core(Spv::SDot, Type::I32, &[x, y]),
         (true, false) => b.core(Spv::SUDot, Type::I32, &[x, y]),
         (false, true) => b.core(Spv::SUDot, Type::I32, &[y, x]),

@@ -3,14 +3,20 @@
 use kernel_interface::SubGroups;
 use spirv::{BuiltIn, GroupOperation, Scope};
 
-use super::work_item::{built_in, group_items, local_id};
+use super::work_item::{self, group_items, local_id};
 use super::{Call, Context, Expansion, fence_of_flags, load_lanes, one, store_lanes};
 use crate::Result;
 use crate::error::{ensure, error};
-use crate::ir::{Builder, Global, Glsl, Op, Space, Spv, Type, Value};
+use crate::ir::{Builder, Global, Glsl, Input, Op, Space, Spv, SubGroupInput, Type, Value};
 
 /// No device has more work-items in a group.
 const MOST_WORK_ITEMS: u32 = 2048;
+
+pub const SCRATCH_NAME: &str = "the scratch memory of work-group collectives";
+
+pub fn scratch_bytes(sub_group_size: u32) -> u64 {
+    8 * u64::from(MOST_WORK_ITEMS.div_ceil(sub_group_size))
+}
 
 pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansion {
     let sub_groups = context.target.sub_groups.filter(|sub_groups| sub_groups.size > 0);
@@ -20,16 +26,16 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
         sub_group(b, call, name.trim_start_matches("non_uniform_"), sub_groups()?)
     } else if let Some(name) = call.name.strip_prefix("work_group_") {
         let size = sub_groups()?.size;
-        let scratch = context.module.globals.external("the scratch memory of work-group collectives");
-        let bytes = vec![0; 8 * MOST_WORK_ITEMS.div_ceil(size) as usize];
+        let scratch = context.module.globals.external(SCRATCH_NAME);
+        let bytes = vec![0; scratch_bytes(size) as usize];
         context.module.globals.define(
             scratch,
             Global { space: Space::Local, bytes, align: 8, ..Global::default() },
             true,
         )?;
-        work_group(b, call, name, b.global(scratch), size)
+        work_group(b, call, name, b.global(scratch))
     } else if let Some(name) = call.name.strip_prefix("get_sub_group_") {
-        lane_mask(b, name, sub_groups()?.size)
+        sub_groups().and_then(|_| lane_mask(b, name))
     } else {
         Ok(None)
     }
@@ -37,7 +43,7 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
 
 /// An associative operation.
 #[derive(Clone, Copy)]
-struct Combiner {
+pub struct Combiner {
     across: Spv,
     /// The same on two values.
     pair: Op,
@@ -68,6 +74,51 @@ impl Combiner {
             _ => return None,
         };
         Some(Self { across, pair, identity })
+    }
+
+    /// The one that a `GroupNonUniform*` instruction applies.
+    pub fn of(across: Spv, ty: Type) -> Option<Self> {
+        let names = ["add", "mul", "min", "max", "and", "or", "xor"].into_iter();
+        let all = names.flat_map(|name| [false, true].map(|signed| Self::named(name, ty, signed)));
+        all.flatten().find(|combiner| combiner.across == across)
+    }
+
+    /// A reduction or a scan as a loop over the `size` lanes from `first` on. `args` are the instruction's.
+    pub fn by_shuffles(
+        self,
+        b: &Builder,
+        operation: GroupOperation,
+        args: &[Value],
+        first: Value,
+        size: u32,
+    ) -> Value {
+        let (ty, across) = (b.ty(args[0]), |op| Op::SubGroup(op, None));
+        let own = b.input(Input::BuiltIn(BuiltIn::SubgroupLocalInvocationId, 0), Type::I32);
+        let active = b.emit_lanes(across(Spv::GroupNonUniformBallot), Type::I32, 4, &[b.boolean(true)]);
+        let step = |state: &[Value]| {
+            let (lane, total) = (b.add(first, state[0]), state[1]);
+            let counts = match operation {
+                GroupOperation::InclusiveScan => b.not(b.above(lane, own)),
+                GroupOperation::ExclusiveScan => b.below(lane, own),
+                GroupOperation::ClusteredReduce => b.below(b.xor(lane, own), args[1]),
+                _ => b.boolean(true),
+            };
+            let is_active = b.emit(
+                across(Spv::GroupNonUniformBallotBitExtract),
+                Type::Bool,
+                &[&active[..], &[lane]].concat(),
+            );
+            let theirs = b.emit(across(Spv::GroupNonUniformShuffle), ty, &[args[0], lane]);
+            vec![
+                b.add(state[0], 1),
+                b.select(b.and(counts, is_active), b.emit(self.pair, ty, &[total, theirs]), total),
+            ]
+        };
+        b.repeat(
+            &[b.word(0), b.constant(ty, self.identity)],
+            |state| b.below(state[0], u64::from(size)),
+            step,
+        )[1]
     }
 
     fn over_sub_group(self, b: &Builder, operation: GroupOperation, args: &[Value]) -> Value {
@@ -115,8 +166,8 @@ fn truth(b: &Builder, value: Value) -> Value {
     if b.ty(value) == Type::Bool { value } else { b.ne(value, 0) }
 }
 
-fn lane_id(b: &Builder) -> Value {
-    built_in(b, BuiltIn::SubgroupLocalInvocationId, 0)
+pub(super) fn lane_id(b: &Builder) -> Value {
+    work_item::sub_group(b, SubGroupInput::Lane)
 }
 
 fn sub_group(b: &Builder, call: &Call, name: &str, sub_groups: SubGroups) -> Expansion {
@@ -145,7 +196,7 @@ fn sub_group(b: &Builder, call: &Call, name: &str, sub_groups: SubGroups) -> Exp
         "shuffle_up" => from_lane(b.sub(lane_id(b), second()?)),
         "shuffle_down" => from_lane(b.add(lane_id(b), second()?)),
         "rotate" | "clustered_rotate" => {
-            let within = b.sub(call.scalar(2).unwrap_or(b.word(sub_groups.size.into())), 1);
+            let within = b.sub(call.scalar(2).unwrap_or(work_item::sub_group(b, SubGroupInput::Size)), 1);
             from_lane(b.or(b.and(b.add(lane_id(b), second()?), within), b.and(lane_id(b), b.not(within))))
         }
         "ballot" => {
@@ -173,8 +224,8 @@ fn sub_group(b: &Builder, call: &Call, name: &str, sub_groups: SubGroups) -> Exp
     }
 }
 
-fn lane_mask(b: &Builder, name: &str, size: u32) -> Expansion {
-    let (zero, this, all) = (b.word(0), lane_id(b), b.word(size.into()));
+fn lane_mask(b: &Builder, name: &str) -> Expansion {
+    let (zero, this, all) = (b.word(0), lane_id(b), work_item::sub_group(b, SubGroupInput::Size));
     let next = b.add(this, 1);
     let (start, end) = match name {
         "eq_mask" => (this, next),
@@ -192,7 +243,7 @@ fn lane_mask(b: &Builder, name: &str, size: u32) -> Expansion {
 }
 
 /// Each sub-group leaves its total in `scratch`, and each work-item combines the totals that it needs.
-fn work_group(b: &Builder, call: &Call, name: &str, scratch: Value, sub_group_size: u32) -> Expansion {
+fn work_group(b: &Builder, call: &Call, name: &str, scratch: Value) -> Expansion {
     let barrier = || {
         b.emit(
             Op::Barrier(Scope::Workgroup, fence_of_flags(b, b.word(1), Scope::Workgroup)),
@@ -220,11 +271,11 @@ fn work_group(b: &Builder, call: &Call, name: &str, scratch: Value, sub_group_si
     let Some(collective) = Collective::named(b, call, name)? else { return Ok(None) };
     let Collective { operation, combiner, operand, .. } = collective;
     ensure!(operation != GroupOperation::ClusteredReduce, Malformed, "a work-group has no clusters");
-    let (ty, this) = (b.ty(operand), built_in(b, BuiltIn::SubgroupId, 0));
+    let (ty, this) = (b.ty(operand), work_item::sub_group(b, SubGroupInput::Id));
     publish(b.eq(lane_id(b), 0), this, combiner.over_sub_group(b, GroupOperation::Reduce, &[operand]));
     let (end, own) = if operation == GroupOperation::Reduce {
-        let size = u64::from(sub_group_size);
-        (b.binary(Spv::UDiv, b.add(group_items(b), size - 1), size), b.constant(ty, combiner.identity))
+        let size = work_item::sub_group(b, SubGroupInput::Size);
+        (b.binary(Spv::UDiv, b.add(group_items(b), b.sub(size, 1)), size), b.constant(ty, combiner.identity))
     } else {
         (this, combiner.over_sub_group(b, operation, &[operand]))
     };

@@ -2,10 +2,11 @@
 
 use super::{Call, Context, Conversion, Expansion, nothing, one};
 use crate::error::ensure;
-use crate::ir::{Builder, ImageOp, Op, Type, Value, handle};
+use crate::ir::{Builder, ImageOp, Integers, Op, Type, Value, handle};
 
 pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansion {
     let signed = call.name.ends_with("imagei");
+    let integers = if signed { Integers::Signed } else { Integers::Unsigned };
     let size = || Ok(b.emit_lanes(Op::Image(ImageOp::Size), Type::I32, 4, &[call.scalar(0)?]));
     let extent = |axis: usize| size().and_then(|size| one(b.unsigned(size[axis], call.result)));
     let query = |op| one(b.emit(Op::Image(op), Type::I32, &[call.scalar(0)?]));
@@ -16,7 +17,7 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
     match call.name {
         "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => {
             ensure!(matches!(call.args.len(), 2 | 3), Unsupported, "`{}` with a level of detail", call.name);
-            let op = if call.args.len() == 3 { ImageOp::Sample { signed } } else { ImageOp::Read { signed } };
+            let op = if call.args.len() == 3 { ImageOp::Sample(integers) } else { ImageOp::Read(integers) };
             let texel =
                 b.emit_lanes(Op::Image(op), texel_type(call.result), 4, &operands().collect::<Vec<_>>());
             Ok(Some(
@@ -30,7 +31,7 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
                 call.lanes(2)?.iter().cycle().take(4).map(|&lane| convert(lane, texel_type(b.ty(lane))));
             let args: Vec<Value> =
                 [call.scalar(0)?].iter().chain(call.lanes(1)?).copied().chain(texel).collect();
-            b.emit(Op::Image(ImageOp::Write { signed }), Type::Void, &args);
+            b.emit(Op::Image(ImageOp::Write(integers)), Type::Void, &args);
             nothing()
         }
         "get_image_width" => extent(0),

@@ -1,25 +1,30 @@
 //! OpenCL C's built-in functions, by name. Both readers come here.
 
 mod atomic;
+mod clock;
 mod convert;
 mod dot_product;
 mod float;
 mod group;
 mod image;
 mod integer;
+mod intel;
 mod mangling;
 mod memory;
+mod ptx;
 mod relational;
 mod work_item;
 
 use kernel_interface::Target;
 
-pub use atomic::{Order, atomic, fence_of_flags};
+pub use atomic::{Order, atomic, fence_of_flags, ordered_fence};
 pub use convert::{Conversion, Rounding};
 pub use float::{call_maths, divide};
+pub use group::{Combiner, SCRATCH_NAME, scratch_bytes};
 pub use integer::{leading_zeros, multiply_high, remainder};
 pub use mangling::expand_symbol;
 pub use memory::{load_lanes, store_lanes};
+pub use ptx::inline_assembly;
 pub use relational::pick;
 
 use crate::Result;
@@ -66,7 +71,7 @@ type Expansion = Result<Option<Vec<Value>>>;
 /// Gives the lanes of the result, or `None` if no built-in has this name.
 pub fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansion {
     type Family = fn(&mut Context, &Builder, &Call) -> Expansion;
-    const FAMILIES: [Family; 10] = [
+    const FAMILIES: [Family; 12] = [
         work_item::expand,
         dot_product::expand,
         integer::expand,
@@ -75,6 +80,8 @@ pub fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansion {
         memory::expand,
         atomic::expand,
         group::expand,
+        intel::expand,
+        clock::expand,
         image::expand,
         float::expand,
     ];

@@ -3,9 +3,9 @@
 use spirv::BuiltIn;
 
 use super::{Call, Context, Expansion, one};
-use crate::ir::{Builder, Glsl, Input, Spv, Type, Value};
+use crate::ir::{Builder, Glsl, Input, Spv, SubGroupInput, Type, Value};
 
-pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansion {
+pub(super) fn expand(_: &mut Context, b: &Builder, call: &Call) -> Expansion {
     let Some(name) = call.name.strip_prefix("get_") else { return Ok(None) };
     let on_axis = |beyond: u64, each: fn(&Builder, u8) -> Value| {
         let wanted = call.scalar(0)?;
@@ -15,7 +15,7 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
             _ => (0..3).fold(b.long(beyond), choose),
         })
     };
-    let size = || b.word(context.target.sub_groups.map_or(1, |sub_groups| sub_groups.size).into());
+    let size = || sub_group(b, SubGroupInput::Size);
     let sub_groups_in = |items| b.binary(Spv::UDiv, b.add(items, b.sub(size(), 1)), size());
     let value = match name {
         "work_dim" => b.input(Input::WorkDim, Type::I32),
@@ -32,13 +32,13 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
             let id = b.sub(global_id(b, axis), global_offset(b, axis));
             b.add(b.mul(outer, global_size(b, axis)), id)
         }),
-        "max_sub_group_size" => b.glsl2(Glsl::UMin, size(), product(b, enqueued_local_size)),
+        "max_sub_group_size" => max_sub_group_size(b),
         "num_sub_groups" => sub_groups_in(group_items(b)),
         "enqueued_num_sub_groups" => sub_groups_in(product(b, enqueued_local_size)),
-        "sub_group_id" => built_in(b, BuiltIn::SubgroupId, 0),
-        "sub_group_local_id" => built_in(b, BuiltIn::SubgroupLocalInvocationId, 0),
+        "sub_group_id" => sub_group(b, SubGroupInput::Id),
+        "sub_group_local_id" => sub_group(b, SubGroupInput::Lane),
         "sub_group_size" => {
-            let before = b.mul(built_in(b, BuiltIn::SubgroupId, 0), size());
+            let before = b.mul(sub_group(b, SubGroupInput::Id), size());
             b.glsl2(Glsl::UMin, b.sub(group_items(b), before), size())
         }
         _ => return Ok(None),
@@ -46,7 +46,15 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
     one(b.unsigned(value, call.result))
 }
 
-pub(super) fn built_in(b: &Builder, which: BuiltIn, axis: u8) -> Value {
+pub(super) fn sub_group(b: &Builder, which: SubGroupInput) -> Value {
+    b.input(Input::SubGroup(which), Type::I32)
+}
+
+pub(super) fn max_sub_group_size(b: &Builder) -> Value {
+    b.glsl2(Glsl::UMin, sub_group(b, SubGroupInput::Size), product(b, enqueued_local_size))
+}
+
+fn built_in(b: &Builder, which: BuiltIn, axis: u8) -> Value {
     b.input(Input::BuiltIn(which, axis), Type::I32)
 }
 

@@ -6,15 +6,16 @@ use spirv::{Capability, Decoration, Dim, ImageOperands, StorageClass};
 
 use super::Emitter;
 use super::writer::Id;
-use crate::ir::{Function, ImageOp, Inst, Op, Sampler, Spv, Type};
+use crate::ir::{Function, ImageOp, Inst, Integers, Op, Sampler, Spv, Type};
 use crate::passes::dimensions;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Texel {
     Float,
-    Signed,
-    Unsigned,
+    Integers(Integers),
 }
+
+const SIGNED: Texel = Texel::Integers(Integers::Signed);
 
 /// OpenCL's images are untyped, so an argument has a binding for each type that it is used with.
 #[derive(Default)]
@@ -27,21 +28,12 @@ pub struct Bindings {
 
 fn texel_of(function: &Function, inst: &Inst) -> Option<(u32, Texel)> {
     let Op::BoundImage(op, argument, _) = inst.op else { return None };
-    let (signed, ty) = match op {
-        ImageOp::Sample { signed } | ImageOp::Read { signed } => (signed, inst.ty),
-        ImageOp::Write { signed } => (signed, function[*inst.args.last()?].ty),
+    let (integers, ty) = match op {
+        ImageOp::Sample(integers) | ImageOp::Read(integers) => (integers, inst.ty),
+        ImageOp::Write(integers) => (integers, function[*inst.args.last()?].ty),
         _ => return None,
     };
-    Some((
-        argument,
-        if ty.is_float() {
-            Texel::Float
-        } else if signed {
-            Texel::Signed
-        } else {
-            Texel::Unsigned
-        },
-    ))
+    Some((argument, if ty.is_float() { Texel::Float } else { Texel::Integers(integers) }))
 }
 
 impl Emitter<'_> {
@@ -66,11 +58,8 @@ impl Emitter<'_> {
             .or(used_as.get(&argument).copied())
             .unwrap_or(Texel::Float);
         let lane_type = if texel == Texel::Float { Type::F32 } else { Type::I32 };
-        let lane = if texel == Texel::Signed {
-            self.w.type_of(Spv::TypeInt, &[32, 1])
-        } else {
-            self.w.scalar(lane_type)
-        };
+        let lane =
+            if texel == SIGNED { self.w.type_of(Spv::TypeInt, &[32, 1]) } else { self.w.scalar(lane_type) };
         let (image_type, image) = self.load_image(argument, shape, access, texel, lane);
         let (texel_type, plain_type) =
             (self.w.type_of(Spv::TypeVector, &[lane, 4]), self.w.vector(lane_type, 4));
@@ -85,10 +74,10 @@ impl Emitter<'_> {
         }
         let coordinates = self.w.compose(function[inst.args[0]].ty, &args[..count]);
         let recast = |this: &mut Self, to, value| {
-            if texel == Texel::Signed { this.w.compute(Spv::Bitcast, to, &[value]) } else { value }
+            if texel == SIGNED { this.w.compute(Spv::Bitcast, to, &[value]) } else { value }
         };
         let read = match (op, sampler) {
-            (ImageOp::Write { .. }, _) => {
+            (ImageOp::Write(_), _) => {
                 self.w.need(Capability::StorageImageWriteWithoutFormat);
                 let value = self.w.compose(lane_type, &args[count..]);
                 let value = recast(self, texel_type, value);
@@ -156,7 +145,9 @@ impl Emitter<'_> {
         );
         let variable = *self.images.images.entry((argument, texel)).or_insert_with(|| {
             let variable = w.variable(StorageClass::UniformConstant, ty);
-            let resource = if is_sampled {
+            let resource = if texel == Texel::Integers(Integers::Bits) {
+                Resource::ImageBits { argument, is_sampled }
+            } else if is_sampled {
                 Resource::SampledImage { argument }
             } else {
                 Resource::StorageImage { argument }

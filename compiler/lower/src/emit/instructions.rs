@@ -95,6 +95,11 @@ impl Emitter<'_> {
             }
             Op::SubGroup(op, operation) => self.sub_group(op, operation, inst.ty, args),
             Op::BoundImage(op, argument, sampler) => self.image(op, argument, sampler, inst, args),
+            Op::Clock(scope) => {
+                self.w.need(Capability::ShaderClockKHR);
+                let (words, scope) = (self.w.vector(Type::I32, 2), self.w.word(scope as u32));
+                self.w.compute(Spv::ReadClockKHR, words, &[scope])
+            }
             Op::Fence(_) => 0,
             other => bail!(Internal, "{other:?} was not lowered"),
         })

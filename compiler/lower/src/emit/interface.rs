@@ -51,6 +51,8 @@ fn supply(input: Input) -> Supply {
         Input::AddressBias => Stored(Source::AddressBias),
         Input::ChannelOrder(argument) => Stored(Source::ImageChannelOrder { argument }),
         Input::ChannelType(argument) => Stored(Source::ImageChannelType { argument }),
+        Input::TexelBytes(argument) => Stored(Source::TexelBytes { argument }),
+        Input::SubGroup(_) => unreachable!("the first passes size the sub-groups"),
         Input::SamplerFlags(argument) => Stored(Source::SamplerFlags { argument }),
     }
 }

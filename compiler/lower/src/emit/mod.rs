@@ -52,6 +52,9 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
         follows_stored_pointers: job.follows_stored_pointers,
         translates_addresses: job.translates_addresses,
         filters_images: target.quirks.cannot_filter_floats,
+        sub_group_size: job.sub_group_size,
+        requires_sub_group_size: definition.required_sub_group_size.is_some(),
+        is_initialiser: definition.is_initialiser,
         ..Kernel::default()
     };
     let mut w = Writer::default();
@@ -77,10 +80,12 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
     Ok((Kernel { ignores_sub_groups: !sees_sub_groups, ..emitter.interface.kernel }, words))
 }
 
-/// Programs pass values within a sub-group through its barrier, or through volatile local memory with none.
+/// Programs pass values within a sub-group through its barrier, or with none: through volatile local memory, or across
+/// a fence.
 fn counts_on_lockstep(function: &Function) -> bool {
     function.instructions().any(|(_, inst)| match inst.op {
         Op::Barrier(among, _) => among == spirv::Scope::Subgroup,
+        Op::Fence(fence) => fence.local && !fence.global,
         Op::LoadElement { array, volatile, .. } => {
             volatile && function.arrays[array as usize].space == Space::Local
         }
@@ -227,6 +232,7 @@ impl Emitter<'_> {
             (minor < 5 && target.addresses, "SPV_KHR_physical_storage_buffer"),
             (minor < 5 && has(Capability::StorageBuffer8BitAccess), "SPV_KHR_8bit_storage"),
             (minor < 5 && self.uses_memory_model, "SPV_KHR_vulkan_memory_model"),
+            (has(Capability::ShaderClockKHR), "SPV_KHR_shader_clock"),
             (has(Capability::DotProduct), "SPV_KHR_integer_dot_product"),
             (
                 has(Capability::AtomicFloat32AddEXT) || has(Capability::AtomicFloat64AddEXT),

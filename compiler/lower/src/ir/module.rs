@@ -21,6 +21,7 @@ pub struct Module {
     pub library_calls: BTreeMap<device_library::Builtin, Option<FunctionId>>,
     /// The size of all globals together.
     pub data_bytes: u64,
+    pub uses_intel_sub_groups: bool,
     work: usize,
 }
 
@@ -133,6 +134,8 @@ pub struct KernelDefinition {
     pub arguments: Vec<Argument>,
     pub attributes: Vec<String>,
     pub required_local_size: Option<[u32; 3]>,
+    pub required_sub_group_size: Option<u32>,
+    pub is_initialiser: bool,
     pub uniform_groups_only: bool,
     /// Infinities, NaNs and the sign of zero need not be kept.
     pub finite_math: bool,

@@ -65,6 +65,12 @@ pub enum Op {
     AtomicElement(Spv, u32),
     Barrier(Scope, Fence),
     Fence(Fence),
+    /// Stands before a sequentially consistent atomic, or for such a fence: see `passes::order_sequentially`.
+    Sequence {
+        is_fence: bool,
+    },
+    /// The two words of a clock that this scope shares.
+    Clock(Scope),
     /// An `OpGroupNonUniform*` instruction.
     SubGroup(Spv, Option<GroupOperation>),
     /// Takes an image handle, a sampler handle if it samples, each coordinate, and a texel if it writes.
@@ -100,19 +106,30 @@ pub struct Fence {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ImageOp {
-    Sample {
-        signed: bool,
-    },
-    Read {
-        signed: bool,
-    },
-    Write {
-        signed: bool,
-    },
+    Sample(Integers),
+    Read(Integers),
+    Write(Integers),
     /// Before binding: width, height, depth and layers. After it: as Vulkan lists them.
     Size,
     ChannelOrder,
     ChannelType,
+    TexelBytes,
+}
+
+/// What a texel's lanes mean, unless they are floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Integers {
+    Unsigned,
+    Signed,
+    /// The first is the whole texel, with no conversion.
+    Bits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SubGroupInput {
+    Size,
+    Id,
+    Lane,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -144,7 +161,10 @@ pub enum Input {
     WindowOffset(Storage),
     ChannelOrder(u32),
     ChannelType(u32),
+    TexelBytes(u32),
     SamplerFlags(u32),
+    /// As the program sees it, until `passes::size_sub_groups` says how that follows from the device's.
+    SubGroup(SubGroupInput),
     LocalElements {
         argument: u32,
         element_bytes: u32,
@@ -210,7 +230,7 @@ impl Op {
         use Op::*;
         match self {
             Load(Access { volatile, .. }) | LoadElement { volatile, .. } => volatile,
-            Image(op) | BoundImage(op, ..) => matches!(op, ImageOp::Write { .. }),
+            Image(op) | BoundImage(op, ..) => matches!(op, ImageOp::Write(_)),
             SubGroup(..) | AtAddress | AtElement(_) => false,
             _ => !self.is_pure(),
         }

@@ -86,12 +86,13 @@ impl Function {
             Op::LoadElement { .. } | Op::StoreElement { .. } | Op::AtomicElement(..) => {
                 args.first() == Some(&I32)
             }
-            Op::Image(ImageOp::Sample { .. }) => {
+            Op::Image(ImageOp::Sample(_)) => {
                 matches!(args, [I64, I64, rest @ ..] if rest.iter().all(|arg| matches!(arg, I32 | F32)))
             }
             Op::Image(_) => {
                 matches!(args, [I64, rest @ ..] if rest.iter().all(|arg| matches!(arg, I32 | F32)))
             }
+            Op::Sequence { .. } | Op::Clock(_) => args.is_empty(),
             Op::Printf => args.first() == Some(&I64),
             Op::Call(_) | Op::Barrier(..) | Op::Fence(_) | Op::SubGroup(..) | Op::BoundImage(..) => {
                 !args.contains(&Type::Void)

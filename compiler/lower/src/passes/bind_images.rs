@@ -27,8 +27,8 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
         let Op::Image(op) = inst.op else { return Ok(None) };
         let [images, samplers] = &handles[&value];
         let lanes = match op {
-            ImageOp::Write { .. } => 0,
-            ImageOp::ChannelOrder | ImageOp::ChannelType => 1,
+            ImageOp::Write(_) => 0,
+            ImageOp::ChannelOrder | ImageOp::ChannelType | ImageOp::TexelBytes => 1,
             _ => 4,
         };
         let mut cases = Vec::new();
@@ -38,7 +38,7 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
                 continue;
             };
             let is_it = b.eq(inst.args[0], bits);
-            if !matches!(op, ImageOp::Sample { .. }) {
+            if !matches!(op, ImageOp::Sample(_)) {
                 cases.push((is_it, image, None));
             }
             for &bits in samplers {
@@ -77,7 +77,7 @@ fn possible_handles(function: &Function, arguments: &[Argument]) -> FxHashMap<Va
         known.unwrap_or_else(|| all.clone())
     };
     let of_operation = |(value, inst): (Value, &Inst)| match inst.op {
-        Op::Image(ImageOp::Sample { .. }) => Some((value, [possible(inst.args[0]), possible(inst.args[1])])),
+        Op::Image(ImageOp::Sample(_)) => Some((value, [possible(inst.args[0]), possible(inst.args[1])])),
         Op::Image(_) => Some((value, [possible(inst.args[0]), Vec::new()])),
         _ => None,
     };
@@ -132,11 +132,11 @@ impl Image {
         let coordinates = dimensions(self.shape).1;
         let has = |others| operands == coordinates + others || (coordinates == 3 && operands == 4 + others);
         match op {
-            ImageOp::Sample { .. } => {
+            ImageOp::Sample(_) => {
                 self.access == ImageAccess::ReadOnly && self.shape != ImageShape::LineBuffer && has(2)
             }
-            ImageOp::Read { .. } => self.access != ImageAccess::WriteOnly && has(1),
-            ImageOp::Write { .. } => self.access != ImageAccess::ReadOnly && has(5),
+            ImageOp::Read(_) => self.access != ImageAccess::WriteOnly && has(1),
+            ImageOp::Write(_) => self.access != ImageAccess::ReadOnly && has(5),
             _ => true,
         }
     }
@@ -157,6 +157,7 @@ impl Image {
         match (op, sampler) {
             (ImageOp::ChannelOrder, _) => vec![b.input(Input::ChannelOrder(self.argument), Type::I32)],
             (ImageOp::ChannelType, _) => vec![b.input(Input::ChannelType(self.argument), Type::I32)],
+            (ImageOp::TexelBytes, _) => vec![b.input(Input::TexelBytes(self.argument), Type::I32)],
             (ImageOp::Size, _) => {
                 let size = self.size(b);
                 (0..3)
@@ -164,7 +165,7 @@ impl Image {
                     .chain([size[count - 1]])
                     .collect()
             }
-            (ImageOp::Write { .. }, _) => {
+            (ImageOp::Write(_), _) => {
                 b.emit(
                     bound(op, None),
                     Type::Void,
@@ -173,10 +174,10 @@ impl Image {
                 Vec::new()
             }
             (
-                ImageOp::Sample { signed },
+                ImageOp::Sample(integers),
                 Some(Sampler::Literal(SamplerState { addressing: Addressing::None, .. })),
             ) if b.ty(coordinates()[0]).is_int() => {
-                b.emit_lanes(bound(ImageOp::Read { signed }, None), inst.ty, 4, coordinates())
+                b.emit_lanes(bound(ImageOp::Read(integers), None), inst.ty, 4, coordinates())
             }
             (_, Some(sampler)) => {
                 let (sampler, coordinates) = self.for_sampling(b, sampler, coordinates());

@@ -36,7 +36,7 @@ fn may_be_global(space: Space) -> bool {
 fn writes(op: Op) -> bool {
     match op {
         Op::Store(Access { space, .. }) | Op::Atomic(_, space) => may_be_global(space),
-        Op::BoundImage(op, ..) => matches!(op, ImageOp::Write { .. }),
+        Op::BoundImage(op, ..) => matches!(op, ImageOp::Write(_)),
         _ => false,
     }
 }

@@ -18,11 +18,13 @@ mod lower_printf;
 mod make_coherent;
 mod memory;
 mod merge_returns;
+mod order_sequentially;
 mod pin_rounding;
 mod place_globals;
 mod promote;
 mod regroup_accesses;
 mod simplify;
+mod size_sub_groups;
 mod special;
 mod split_longs;
 mod translate_addresses;
@@ -66,6 +68,7 @@ pub struct Job {
     pub shows_addresses: bool,
     pub translates_addresses: bool,
     pub uses_memory_model: bool,
+    pub sub_group_size: Option<u32>,
     pub local_bytes: u32,
     pub private_bytes: u32,
 }
@@ -82,6 +85,8 @@ type Passes = &'static [(&'static str, Need, Pass)];
 /// These settle what a kernel computes, and all that it shares with the program's others.
 const EARLY: Passes = &[
     ("inline", ALWAYS, inline::run),
+    ("size-sub-groups", ALWAYS, size_sub_groups::run),
+    ("order-sequentially", ALWAYS, order_sequentially::run),
     ("promote", ALWAYS, |_, job| optimise(&mut job.function)),
     ("unroll-for-arrays", ALWAYS, unroll::for_arrays),
     ("bind-images", ALWAYS, bind_images::run),

@@ -1,5 +1,6 @@
 //! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
+mod hints;
 mod words;
 
 use std::ffi::OsString;
@@ -25,14 +26,38 @@ pub enum Standard {
     Cl12,
     Cl20,
     Cl30,
+    Cl31,
+    /// C++ for OpenCL.
+    Cxx10,
+    Cxx2021,
 }
 
 impl Standard {
-    const ALL: [Self; 5] = [Self::Cl10, Self::Cl11, Self::Cl12, Self::Cl20, Self::Cl30];
+    const NAMES: [(Self, &str); 9] = [
+        (Self::Cl10, "CL1.0"),
+        (Self::Cl11, "CL1.1"),
+        (Self::Cl12, "CL1.2"),
+        (Self::Cl20, "CL2.0"),
+        (Self::Cl30, "CL3.0"),
+        (Self::Cl31, "CL3.1"),
+        (Self::Cxx10, "CLC++1.0"),
+        (Self::Cxx2021, "CLC++2021"),
+        // The version that the device reports.
+        (Self::Cxx10, "CLC++"),
+    ];
 
     /// As `-cl-std=` spells it.
     pub fn name(self) -> &'static str {
-        ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"][self as usize]
+        Self::NAMES[self as usize].1
+    }
+
+    pub fn is_cxx(self) -> bool {
+        self >= Self::Cxx10
+    }
+
+    /// Whether the `__opencl_c_*` macros say what the device has.
+    pub fn has_optional_features(self) -> bool {
+        matches!(self, Self::Cl30 | Self::Cl31 | Self::Cxx2021)
     }
 }
 
@@ -64,6 +89,11 @@ pub struct Options {
     pub finite_math_only: bool,
     pub fast_relaxed_math: bool,
     pub uniform_work_group_size: bool,
+    /// Partial groups are allowed under OpenCL C 1.x too.
+    pub non_uniform_work_group_size: bool,
+    pub no_contraction: bool,
+    /// Clang's `-W` options.
+    pub warnings: Vec<String>,
     pub no_warnings: bool,
     pub warnings_are_errors: bool,
     pub create_library: bool,
@@ -92,6 +122,10 @@ impl Options {
                 }
                 (b"-create-library", Stage::Link) => options.create_library = true,
                 (b"-enable-link-options", Stage::Link) => enable_link_options = true,
+                (b"-x", _) if words.next_if(|language| language == b"clc++").is_some() => {
+                    options.standard = Standard::Cxx10
+                }
+                _ if hints::takes_next_word(&word) && words.next().is_some() => {}
                 _ => options.add_flag(&String::from_utf8_lossy(&word))?,
             }
         }
@@ -107,7 +141,7 @@ impl Options {
 
     /// Whether the local size of this unit's kernels must divide the global size.
     pub fn uniform_groups_only(&self) -> bool {
-        self.uniform_work_group_size || self.standard < Standard::Cl20
+        self.uniform_work_group_size || (self.standard < Standard::Cl20 && !self.non_uniform_work_group_size)
     }
 
     /// `-D` and `-U` as preprocessor lines, to go before the source.
@@ -140,7 +174,10 @@ impl Options {
 
     fn add_flag(&mut self, word: &str) -> Result<(), Error> {
         if let Some(name) = word.strip_prefix("-cl-std=") {
-            let known = Standard::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(name));
+            let known = Standard::NAMES
+                .into_iter()
+                .find(|known| known.1.eq_ignore_ascii_case(name))
+                .map(|known| known.0);
             self.standard = known.ok_or_else(|| invalid(format!("'{word}' names no OpenCL C version")))?;
             return Ok(());
         }
@@ -154,15 +191,17 @@ impl Options {
             "-cl-no-signed-zeros" | "-cl-no-signed-zeroes" => &mut self.no_signed_zeros,
             "-cl-unsafe-math-optimizations" => &mut self.unsafe_math,
             "-cl-finite-math-only" => &mut self.finite_math_only,
-            "-cl-fast-relaxed-math" => &mut self.fast_relaxed_math,
+            "-cl-fast-relaxed-math" | "-ffast-math" => &mut self.fast_relaxed_math,
             "-cl-uniform-work-group-size" => &mut self.uniform_work_group_size,
             "-w" => &mut self.no_warnings,
             "-Werror" => &mut self.warnings_are_errors,
-            // Argument information is always kept, and the rest are hints.
-            "-cl-kernel-arg-info" | "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" | "-g" => return Ok(()),
-            "-O0" | "-O1" | "-O2" | "-O3" => return Ok(()),
-            // Programs pass these hints when they see NVIDIA's vendor id, whatever the platform.
-            _ if word.starts_with("-cl-nv-") => return Ok(()),
+            "-cl-arm-non-uniform-work-group-size" => &mut self.non_uniform_work_group_size,
+            "-ffp-contract=off" => &mut self.no_contraction,
+            _ if hints::is_warning(word) => {
+                self.warnings.push(word.into());
+                return Ok(());
+            }
+            _ if hints::is_hint(word) => return Ok(()),
             _ => return Err(invalid(format!("unknown option '{word}'"))),
         } = true;
         Ok(())

@@ -33,6 +33,7 @@ cases! {
     // The hashes of these are NVIDIA's or PoCL's.
     NATIVE => "constant_strings", "exact_rounding", "extern_inline", "local_struct_lanes", "sub_groups_20", "zero_sign";
     EACH_LOWERING => "global_exchange", "lone_sub_group_barrier", "long_loop";
+    NATIVE => "cxx_templates", "default_order_atomics", "guarded_across_barrier", "intel_sub_groups", "vendor_options";
 }
 
 fn run(source: &str) -> Outcome {

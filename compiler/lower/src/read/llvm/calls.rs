@@ -4,7 +4,7 @@ use super::cursor::{Cursor, Token, unescape_name};
 use super::types::flags;
 use super::values::{Operand, Scope};
 use crate::Result;
-use crate::builtins::{Argument, Call, Context, expand_symbol};
+use crate::builtins::{Argument, Call, Context, expand_symbol, inline_assembly};
 use crate::error::bail;
 use crate::ir::Value;
 use crate::read::memory::{Place, zeros};
@@ -20,9 +20,10 @@ impl<'t> Scope<'_, 't> {
         flags(cursor);
         let result = self.text.shape(cursor)?;
         cursor.skip_parentheses();
-        let Token::Named(b'@', name) = cursor.take() else {
-            bail!(Unsupported, "inline assembly or a call through a pointer")
-        };
+        if cursor.keyword("asm") {
+            return self.assembly(context, cursor, &result);
+        }
+        let Token::Named(b'@', name) = cursor.take() else { bail!(Unsupported, "a call through a pointer") };
         const IGNORED: [&str; 7] =
             ["lifetime", "assume", "experimental.noalias", "dbg", "invariant", "prefetch", "trap"];
         let intrinsic = name.strip_prefix("llvm.");
@@ -43,6 +44,25 @@ impl<'t> Scope<'_, 't> {
         };
         let values: Vec<Value> = args.into_iter().flat_map(|arg| arg.operand.values).collect();
         Ok(self.b.call(callee, &values, &result.types()?))
+    }
+
+    fn assembly(
+        &mut self,
+        context: &mut Context,
+        cursor: &mut Cursor<'t>,
+        result: &Shape,
+    ) -> Result<Vec<Value>> {
+        while let Token::Word(_) = cursor.next {
+            cursor.take();
+        }
+        let [Token::Text(text), _, Token::Text(constraints), Token::Mark(b'(')] =
+            [(); 4].map(|()| cursor.take())
+        else {
+            bail!(Malformed, "inline assembly without its text")
+        };
+        let args = cursor.list(b')', |cursor| self.argument(cursor))?;
+        let inputs = call_of("", &args, &Shape::void()).args;
+        inline_assembly(context, &self.b, &unescape_name(text), constraints, inputs, &result.types()?)
     }
 
     fn argument(&mut self, cursor: &mut Cursor<'t>) -> Result<Passed> {

@@ -81,7 +81,13 @@ pub fn describe<'t>(
     for name in ["work_group_size_hint", "reqd_work_group_size"] {
         attributes.extend(size(text, header, name)?.map(|size| size_attribute(name, size)));
     }
+    let required_sub_group_size = node(text, header, "intel_reqd_sub_group_size")
+        .map(|mut node| node.word().and_then(|_| node.number()).map(|size| size as u32))
+        .transpose()?;
+    attributes.extend(required_sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})")));
     Ok(KernelDefinition {
+        required_sub_group_size,
+        is_initialiser: ["_GLOBAL__sub_I_", "_GLOBAL__I_"].iter().any(|start| name.starts_with(start)),
         name: name.into(),
         entry: entry_function(function, parameters, &arguments)?,
         arguments,

@@ -5,7 +5,7 @@ use spirv::{MemoryAccess, MemorySemantics, StorageClass};
 use super::operands::{Operand, Scope};
 use super::words::{Id, Instruction};
 use crate::Result;
-use crate::builtins::{Context, Order, atomic};
+use crate::builtins::{Context, Order, atomic, ordered_fence};
 use crate::error::{bail, ensure};
 use crate::ir::{Fence, Op, Spv, Type, Value};
 use crate::read::memory::{Place, step_into};
@@ -125,6 +125,7 @@ impl Scope<'_, '_> {
         let order = Order {
             acquire: semantics.intersects(both | MemorySemantics::ACQUIRE),
             release: semantics.intersects(both | MemorySemantics::RELEASE),
+            is_sequential: semantics.contains(MemorySemantics::SEQUENTIALLY_CONSISTENT),
             scope,
         };
         let fence = Fence {
@@ -175,7 +176,12 @@ impl Scope<'_, '_> {
                 b.emit(Op::Barrier(among, self.ordering(context, &mut inst)?.1), Type::Void, &[]);
             }
             Spv::MemoryBarrier => {
-                _ = b.emit(Op::Fence(self.ordering(context, &mut inst)?.1), Type::Void, &[])
+                let (order, fence) = self.ordering(context, &mut inst)?;
+                ordered_fence(b, fence, order);
+            }
+            Spv::SubgroupBlockWriteINTEL | Spv::SubgroupImageBlockWriteINTEL => {
+                let args = self.arguments(context, inst)?;
+                self.builtin(context, "intel_sub_group_block_write", args, &void)?;
             }
             Spv::GroupWaitEvents => _ = self.builtin(context, "wait_group_events", Vec::new(), &void)?,
             _ => {

@@ -35,6 +35,8 @@ pub struct Modes {
     pub required_local_size: Option<[u32; 3]>,
     /// The same as ids of constants.
     pub required_local_size_ids: Option<[Id; 3]>,
+    pub sub_group_size: Option<u32>,
+    pub is_initialiser: bool,
 }
 
 #[derive(Default)]
@@ -141,6 +143,8 @@ impl Modes {
         match ExecutionMode::from_u32(inst.word()?) {
             Some(ExecutionMode::LocalSize) => self.required_local_size = Some(inst.words()?),
             Some(ExecutionMode::LocalSizeId) => self.required_local_size_ids = Some(inst.words()?),
+            Some(ExecutionMode::SubgroupSize) => self.sub_group_size = Some(inst.word()?),
+            Some(ExecutionMode::Initializer) => self.is_initialiser = true,
             Some(ExecutionMode::LocalSizeHint) => {
                 self.attributes.push(size_attribute("work_group_size_hint", inst.words()?))
             }

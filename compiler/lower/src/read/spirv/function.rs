@@ -82,9 +82,12 @@ impl<'w> BodyReader<'_, 'w> {
             Spv::SelectionMerge | Spv::LifetimeStart | Spv::LifetimeStop | Spv::AssumeTrueKHR => Ok(()),
             Spv::Store | Spv::CopyMemory | Spv::CopyMemorySized => scope.write_memory(context, inst),
             Spv::AtomicStore | Spv::AtomicFlagClear => scope.atomic(context, None, inst).map(drop),
-            Spv::ControlBarrier | Spv::MemoryBarrier | Spv::GroupWaitEvents | Spv::ImageWrite => {
-                scope.effect(context, inst)
-            }
+            Spv::ControlBarrier
+            | Spv::MemoryBarrier
+            | Spv::GroupWaitEvents
+            | Spv::ImageWrite
+            | Spv::SubgroupBlockWriteINTEL
+            | Spv::SubgroupImageBlockWriteINTEL => scope.effect(context, inst),
             Spv::Phi => {
                 let [ty, id] = inst.words()?;
                 self.phis.push((self.block, inst.rest));

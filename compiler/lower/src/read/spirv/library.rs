@@ -58,6 +58,15 @@ impl Scope<'_, '_> {
                     (!matches!(inst.op, UDot | UDotAccSat), matches!(inst.op, SDot | SDotAccSat));
                 return self.call(context, &Call { signed, second_signed, ..call });
             }
+            ReadClockKHR => match self.b.known(self.next_scalar(context, &mut inst)?) {
+                Some(3) => "clock_read_sub_group",
+                _ => "clock_read_device",
+            },
+            SubgroupShuffleINTEL => "intel_sub_group_shuffle",
+            SubgroupShuffleDownINTEL => "intel_sub_group_shuffle_down",
+            SubgroupShuffleUpINTEL => "intel_sub_group_shuffle_up",
+            SubgroupShuffleXorINTEL => "intel_sub_group_shuffle_xor",
+            SubgroupBlockReadINTEL | SubgroupImageBlockReadINTEL => "intel_sub_group_block_read",
             BitFieldInsert => "bitfield_insert",
             BitFieldSExtract => "bitfield_extract_signed",
             BitFieldUExtract => "bitfield_extract_unsigned",

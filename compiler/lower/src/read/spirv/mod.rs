@@ -194,6 +194,8 @@ impl Reader<'_> {
             arguments,
             attributes,
             required_local_size,
+            required_sub_group_size: modes.and_then(|modes| modes.sub_group_size),
+            is_initialiser: modes.is_some_and(|modes| modes.is_initialiser),
             uniform_groups_only: self.options.uniform_groups_only,
             finite_math: self.options.finite_math,
         })
