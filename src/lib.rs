@@ -1,4 +1,4 @@
-//! vulcl, an OpenCL 3.0 driver on Vulkan. Calls go one way: `ffi` → `api` → `objects` → `schedule` → `vulkan`.
+//! vulcl, an OpenCL 3.1 driver on Vulkan. Calls go one way: `ffi` → `api` → `objects` → `schedule` → `vulkan`.
 //! `docs/architecture.md` follows a build and a launch through them. The other modules serve every layer.
 
 #[macro_use]

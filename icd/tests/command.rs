@@ -81,7 +81,7 @@ fn run_names_a_missing_program_or_device() {
 #[test]
 fn devices_lists_the_first_device() {
     let ran = User::new().run(&["devices"]);
-    assert!(ran.code == 0 && ran.out.starts_with("0: ") && ran.out.contains("OpenCL 3.0"), "{ran:?}");
+    assert!(ran.code == 0 && ran.out.starts_with("0: ") && ran.out.contains("OpenCL 3.1"), "{ran:?}");
 }
 
 #[test]

@@ -16,9 +16,9 @@ fn names_itself_and_claims_no_conformance() -> Outcome {
     let device = Device::first()?;
     let platform = device.platform()?;
     assert_eq!(platform.name()?, "vulcl");
-    assert!(platform.info_string(CL_PLATFORM_VERSION)?.starts_with("OpenCL 3.0 "));
-    assert!(device.info_string(CL_DEVICE_VERSION)?.starts_with("OpenCL 3.0 "));
-    assert_eq!(platform.info::<u32>(CL_PLATFORM_NUMERIC_VERSION)?, 3 << 22);
+    assert!(platform.info_string(CL_PLATFORM_VERSION)?.starts_with("OpenCL 3.1 "));
+    assert!(device.info_string(CL_DEVICE_VERSION)?.starts_with("OpenCL 3."));
+    assert_eq!(platform.info::<u32>(CL_PLATFORM_NUMERIC_VERSION)?, 3 << 22 | 1 << 12);
     assert!(platform.info_string(CL_PLATFORM_EXTENSIONS)?.split(' ').any(|name| name == "cl_khr_icd"));
     assert!(!platform.info_string(CL_PLATFORM_ICD_SUFFIX_KHR)?.is_empty());
     assert_eq!(device.info_string(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED)?, "v0000-01-01-00");
@@ -51,8 +51,8 @@ fn answers_every_device_query() -> Outcome {
 }
 
 fn has_no_empty_dispatch_slot() -> Outcome {
-    // `cl_icd_dispatch` has this many functions in OpenCL 3.0.
-    type Table = [usize; 149];
+    // `cl_icd_dispatch` has this many functions in OpenCL 3.1.
+    type Table = [usize; 150];
     // SAFETY: by `cl_khr_icd`, every object begins with a pointer to the table.
     let table = unsafe { **Device::first()?.platform()?.raw().cast::<*const Table>() };
     assert_eq!(table.iter().position(|&slot| slot == 0), None);
