@@ -39,7 +39,7 @@ pub fn start_log() {
         };
         let mut logger = env_logger::Builder::new();
         logger.filter_level(level).format(|out, record| writeln!(out, "vulcl: {}", record.args()));
-        let _ = logger.try_init();
+        let _ = logger.filter_module("offset_allocator", LevelFilter::Off).try_init();
         std::panic::set_hook(Box::new(|panic| log::error!("internal fault: {panic}")));
         for fault in &settings::get().faults {
             log::warn!("{fault}");

@@ -32,27 +32,32 @@ pub fn span<'a>(category: &'static str, name: &'a str) -> Option<Span<'a>> {
 
 impl Drop for Span<'_> {
     fn drop(&mut self) {
-        write(self.category, self.name, self.start..now(), false);
+        write(self.category, self.name, self.start..now(), None);
     }
 }
 
 pub fn device_time(name: &str, is_kernel: bool, time: std::ops::Range<u64>) {
-    write("device", name, time, is_kernel);
+    write("device", name, time, is_kernel.then_some("kernel"));
 }
 
-fn write(category: &str, name: &str, time: std::ops::Range<u64>, is_kernel: bool) {
+/// The part of making a pipeline that the Vulkan driver put off until its first dispatch.
+pub fn device_compile(name: &str, time: std::ops::Range<u64>) {
+    write("pipeline", name, time, Some("deferred"));
+}
+
+fn write(category: &str, name: &str, time: std::ops::Range<u64>, flag: Option<&str>) {
     let Some(mut file) = FILE.as_ref() else { return };
     let mut event = serde_json::json!({
         "name": name,
         "cat": category,
         "ph": "X",
         "ts": time.start as f64 / 1e3,
-        "dur": (time.end - time.start) as f64 / 1e3,
+        "dur": time.end.saturating_sub(time.start) as f64 / 1e3,
         "pid": std::process::id(),
         "tid": crate::process::thread_id(),
     });
-    if is_kernel {
-        event["args"] = serde_json::json!({ "kernel": true });
+    if let Some(flag) = flag {
+        event["args"] = serde_json::json!({ flag: true });
     }
     // One write a line keeps threads apart. A full disk costs the trace, not the program.
     let _ = file.write_all(format!("{event}\n").as_bytes());

@@ -84,7 +84,7 @@ pub fn enqueue(
         CL_INVALID_DEVICE,
         "the queue is of another device than the command buffer"
     );
-    enqueue.submit(CL_COMMAND_COMMAND_BUFFER_KHR, &mut buffer.replay()?)
+    enqueue.submit(CL_COMMAND_COMMAND_BUFFER_KHR, &mut buffer.replay(enqueue.queue)?)
 }
 
 impl Recording {

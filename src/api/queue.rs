@@ -5,12 +5,12 @@ use opencl_sys::*;
 use super::enqueue::Enqueue;
 use super::{Handle, In, Info, Out, Raw, Synchronization, property_pairs, unknown_query};
 use crate::error::Result;
-use crate::objects::{Command, Context, Device, Event, Object, Order, Queue};
+use crate::objects::{Command, Context, Device, Event, Object, Order, Priority, Queue};
 
 const DEVICE_SIDE: u64 = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 
 pub fn create(context: Handle<Context>, device: Handle<Device>, flags: u64) -> Result<Raw> {
-    make(context, device, &[], || Ok(flags))
+    make(context, device, &[], || Ok((flags, Priority::Medium)))
 }
 
 pub fn create_with_properties(
@@ -24,12 +24,25 @@ pub fn create_with_properties(
             property_pairs(properties, |name| error!(CL_INVALID_VALUE, "property {name:#x} is given twice"))?;
         let flags =
             pairs.iter().find(|pair| pair[0] == u64::from(CL_QUEUE_PROPERTIES)).map_or(0, |pair| pair[1]);
-        for &[name, _] in pairs {
-            let is_known = name == u64::from(CL_QUEUE_PROPERTIES)
-                || (name == u64::from(CL_QUEUE_SIZE) && flags & CL_QUEUE_ON_DEVICE != 0);
-            ensure!(is_known, CL_INVALID_VALUE, "property {name:#x} does not apply to this queue");
+        let (mut priority, is_on_device) = (Priority::Medium, flags & CL_QUEUE_ON_DEVICE != 0);
+        for &[name, value] in pairs {
+            match u32::try_from(name) {
+                Ok(CL_QUEUE_PROPERTIES) => {}
+                Ok(CL_QUEUE_SIZE) if is_on_device => {}
+                _ if name == CL_QUEUE_PRIORITY_KHR => priority = priority_named(value)?,
+                _ => bail!(CL_INVALID_VALUE, "property {name:#x} does not apply to this queue"),
+            }
         }
-        Ok(flags)
+        Ok((flags, priority))
+    })
+}
+
+fn priority_named(value: u64) -> Result<Priority> {
+    Ok(match u32::try_from(value) {
+        Ok(CL_QUEUE_PRIORITY_HIGH_KHR) => Priority::High,
+        Ok(CL_QUEUE_PRIORITY_MED_KHR) => Priority::Medium,
+        Ok(CL_QUEUE_PRIORITY_LOW_KHR) => Priority::Low,
+        _ => bail!(CL_INVALID_VALUE, "CL_QUEUE_PRIORITY_KHR is {value:#x}, which is no priority"),
     })
 }
 
@@ -37,11 +50,11 @@ fn make(
     context: Handle<Context>,
     device: Handle<Device>,
     properties: &[u64],
-    flags: impl FnOnce() -> Result<u64>,
+    settings: impl FnOnce() -> Result<(u64, Priority)>,
 ) -> Result<Raw> {
     let context = context.get()?;
     let device = context.index_of(device.get()?)?;
-    let flags = flags()?;
+    let (flags, priority) = settings()?;
     ensure!(
         flags & !(Queue::FLAGS | DEVICE_SIDE) == 0,
         CL_INVALID_VALUE,
@@ -54,7 +67,7 @@ fn make(
         "a device queue must be on the device and out of order"
     );
     ensure!(flags & DEVICE_SIDE == 0, CL_INVALID_QUEUE_PROPERTIES, "the device has no device-side queues");
-    Ok(Object::new(Queue::new(context.share(), device, flags, properties.to_vec())).retain())
+    Ok(Object::new(Queue::new(context.share(), device, flags, priority, properties.to_vec())?).retain())
 }
 
 pub fn release(queue: Handle<Queue>) -> Result<()> {

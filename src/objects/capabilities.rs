@@ -4,6 +4,7 @@ use kernel_interface::{ImageAccess, Language, Target};
 
 use super::hardware::Hardware;
 use super::vendor;
+use crate::schedule::Watchdog;
 use crate::vulkan::Adapter;
 
 pub const fn version(major: u32, minor: u32, patch: u32) -> u32 {
@@ -23,6 +24,7 @@ pub struct Capabilities {
     pub buffer_alignment: u64,
     pub local_bytes: u64,
     pub hardware: Hardware,
+    pub watchdog: Option<Watchdog>,
     /// Kernels can follow the pointers that the host writes.
     pub shares_pointers: bool,
     pub max_group_size: u32,
@@ -68,6 +70,7 @@ impl Capabilities {
         "cl_khr_create_command_queue",
         "cl_khr_device_uuid",
         "cl_khr_extended_versioning",
+        "cl_khr_priority_hints",
         "cl_khr_suggested_local_work_size",
         "cl_vulcl_indirect_dispatch",
     ];
@@ -119,10 +122,12 @@ impl Capabilities {
         let heap = adapter.heap_bytes() / if adapter.is_cpu() { 2 } else { 1 };
         let max_descriptor_bytes = u64::from(limits.max_storage_buffer_range) & !3;
         let reachable = if target.addresses { u64::MAX } else { max_descriptor_bytes };
-        let max_buffer_bytes = adapter.max_buffer_bytes().min(reachable).min(heap);
+        // Programs size their work by this, and expect room for several such buffers.
+        let share = adapter.max_allocation_bytes().min(heap).max((heap / 4).next_multiple_of(1 << 20));
+        let max_buffer_bytes = adapter.max_buffer_bytes().min(reachable).min(share);
         // OpenCL wants one buffer to be able to hold a quarter of the memory, or 1 GiB.
         let global_bytes = if max_buffer_bytes < 1 << 30 { heap.min(4 * max_buffer_bytes) } else { heap };
-        let max_group_size = adapter.max_group_size();
+        let (max_group_size, hardware) = (adapter.max_group_size(), Hardware::of(adapter));
         Self {
             il_versions: abilities.il_minor_versions,
             images,
@@ -135,7 +140,8 @@ impl Capabilities {
                 .max(limits.min_texel_buffer_offset_alignment)
                 .max(128),
             local_bytes,
-            hardware: Hardware::of(adapter),
+            watchdog: adapter.watchdog.map(|limit| Watchdog::new(limit, hardware.compute_units)),
+            hardware,
             shares_pointers,
             max_group_size,
             max_local_size: limits.max_compute_work_group_size.map(|size| size.min(max_group_size)),

@@ -114,11 +114,12 @@ impl Contents {
     }
 
     fn encode(&mut self, queue: &Queue) -> Result<()> {
-        for stretch in self.stretches.iter_mut().filter(|stretch| !stretch.prints && stretch.replay.is_none())
-        {
+        let is_ready =
+            |stretch: &Stretch| stretch.replay.as_ref().is_some_and(|replay| replay.suits(&queue.lane));
+        for stretch in self.stretches.iter_mut().filter(|stretch| !stretch.prints && !is_ready(stretch)) {
             let commands =
                 self.entries[stretch.entries.clone()].iter().flat_map(|entry| entry.command.clone());
-            stretch.replay = Some(Replay::new(&queue.context.engines[queue.device], commands.collect())?);
+            stretch.replay = Some(Replay::new(&queue.lane, commands.collect())?);
         }
         Ok(())
     }
@@ -173,12 +174,12 @@ impl CommandBuffer {
     }
 
     /// One command that runs them all, as they are now.
-    pub fn replay(&self) -> Result<Command> {
+    pub fn replay(&self, queue: &Queue) -> Result<Command> {
         let mut command = Command::default();
         let contents = &mut *self.contents();
         ensure!(contents.is_finalized, CL_INVALID_OPERATION, "the command buffer has not been finalized");
         ensure!(contents.is_executable(), CL_INVALID_OPERATION, "a recorded launch still lacks an argument");
-        contents.encode(&self.queue)?;
+        contents.encode(queue)?;
         for stretch in &contents.stretches {
             if let Some(replay) = &stretch.replay {
                 command.add_replay(replay.clone());

@@ -34,7 +34,8 @@ impl Context {
         listener: Option<Listener>,
     ) -> Result<Self> {
         let engines: Arc<[_]> = devices.iter().map(|device| device.engine()).collect::<Result<_>>()?;
-        let loaders = engines.iter().map(|engine| Lane::new(engine.clone(), false, false)).collect();
+        let loaders = engines.iter().map(|engine| Lane::for_loading(engine.clone())).collect();
+        engines.iter().for_each(|engine| engine.warm_up());
         let (pins, addresses, destructors) = Default::default();
         Ok(Self { devices, properties, engines, loaders, pins, addresses, listener, destructors })
     }

@@ -36,7 +36,7 @@ enum Pin {
         pins: Arc<Pins>,
         buffer: Arc<Buffer>,
     },
-    /// Where the memory that the device shares is slow to read.
+    /// Where the memory that the device shares is slow to read, or too small.
     Heap(HostMemory),
 }
 
@@ -51,7 +51,7 @@ impl Pin {
 
     fn allocate(context: &Context, size: u64) -> Result<Arc<Self>> {
         let device = &context.engines[0].device;
-        if device.adapter.has_incoherent_cache() {
+        if device.adapter.has_incoherent_cache() || size > device.adapter.max_allocation_bytes() {
             let memory = HostMemory::new(size)
                 .ok_or_else(|| error!(CL_MAP_FAILURE, "the host has no {size} bytes to spare"))?;
             return Ok(Arc::new(Self::Heap(memory)));

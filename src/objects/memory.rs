@@ -138,6 +138,10 @@ impl Memory {
             memory.context.load(0, &mut write)?;
             // Once the object exists, running out of memory must not cost it its contents.
             memory.context.loaders[0].confirm(memory.replicas.on(0)?)?;
+            // A kernel on another stream may find it through a stored pointer, which orders nothing.
+            if backing == Backing::Addressed {
+                memory.replicas.wait_until_unused();
+            }
         }
         Ok(memory)
     }

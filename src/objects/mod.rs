@@ -50,6 +50,7 @@ pub use sampler::Sampler;
 use crate::error::Error;
 /// What `api` carries from the object that makes a command to the queue that takes it, and cannot look into.
 pub use crate::schedule::{Command, Order};
+pub use crate::vulkan::Priority;
 
 macro_rules! kinds {
     ($($type:ident: $tag:literal, $code:ident, $name:literal;)*) => {$(

@@ -7,7 +7,7 @@ use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENAB
 use super::{Capabilities, Context, Event, Object, Shared, WaitList};
 use crate::error::Result;
 use crate::schedule::{Command, Lane, Order};
-use crate::vulkan;
+use crate::vulkan::{self, Priority};
 
 pub struct Queue {
     pub context: Shared<Context>,
@@ -20,11 +20,21 @@ pub struct Queue {
 impl Queue {
     pub const FLAGS: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
-    pub fn new(context: Shared<Context>, device: usize, flags: u64, properties: Vec<u64>) -> Self {
+    pub fn new(
+        context: Shared<Context>,
+        device: usize,
+        flags: u64,
+        priority: Priority,
+        properties: Vec<u64>,
+    ) -> Result<Self> {
         let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
-        let lane =
-            Lane::new(context.engines[device].clone(), in_order, flags & CL_QUEUE_PROFILING_ENABLE != 0);
-        Self { context, device, flags, properties, lane }
+        let lane = Lane::new(
+            context.engines[device].clone(),
+            priority,
+            in_order,
+            flags & CL_QUEUE_PROFILING_ENABLE != 0,
+        )?;
+        Ok(Self { context, device, flags, properties, lane })
     }
 
     pub fn capabilities(&self) -> &'static Capabilities {

@@ -15,7 +15,7 @@ use super::{Context, Device, Queue, transfer};
 use crate::error::Result;
 use crate::geometry::{Extent, Pitched};
 use crate::host_place::HostPlace;
-use crate::schedule::{Command, Order, Place, Replicas, Step};
+use crate::schedule::{Command, Place, Replicas, Step};
 use crate::vulkan::{Buffer, Residence};
 
 pub(super) struct Sharing {
@@ -115,14 +115,7 @@ impl Context {
             return;
         };
         // So do kernels that may have found it through a stored pointer.
-        for (_, loader) in
-            self.engines.iter().zip(&self.loaders).filter(|(engine, _)| engine.may_touch_anything())
-        {
-            let mut keeper = Command::default();
-            keeper.own(span.clone());
-            // It fails only on a device that runs nothing any more.
-            let _ = loader.enqueue(&mut keeper, &[], Order::default(), false, false);
-        }
+        self.engines.iter().for_each(|engine| engine.keep_for_stored_pointers(span.clone()));
     }
 
     /// The device's own name for host memory that kernels share with no map.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::encoder::Encoder;
 use super::holdings::Holdings;
 use super::indirect::ErrorFlag;
+use super::stream::Stream;
 use super::task::Ready;
+use super::watchdog::Load;
 use super::{Command, Completion, Lane};
 use crate::error::{Error, Result};
 use crate::vulkan::{DeviceClock, Queue};
@@ -26,11 +28,34 @@ struct Watched {
     /// The name for a trace, and whether it is a kernel's.
     label: Option<(String, bool)>,
     completion: Option<Arc<Completion>>,
-    timestamps: Option<(usize, usize)>,
+    timestamps: Option<(Start, usize)>,
     /// Each with the number of its run.
     error_flags: Vec<(Arc<ErrorFlag>, u64)>,
     /// Hears of a refusal that no event would report.
     lane: Option<Arc<Lane>>,
+}
+
+/// What a stream remembers from one batch's end to the next.
+pub(super) struct Retirement {
+    clock: DeviceClock,
+    /// When the last batch was seen to end.
+    last_end: u64,
+    /// Of a command that goes on in the next batch: when it started, and whether that part failed.
+    carried_start: Option<u64>,
+    carried_failure: Option<Error>,
+}
+
+/// Where a timed command starts.
+#[derive(Clone, Copy)]
+pub(super) enum Start {
+    Timestamp(usize),
+    EarlierBatch,
+}
+
+impl Retirement {
+    pub fn new(clock: DeviceClock) -> Self {
+        Self { clock, last_end: 0, carried_start: None, carried_failure: None }
+    }
 }
 
 pub(super) struct Batch {
@@ -41,6 +66,13 @@ pub(super) struct Batch {
     pub encoder: Encoder,
     pub failure: Option<Error>,
     pub submitted_at: u64,
+    /// Other streams' batches that this one waits for. They are concluded first.
+    pub after: Vec<(Arc<Stream>, u64)>,
+    pub load: Load,
+    /// Its last command goes on in the next batch, and started here if that is given.
+    pub hands_on: Option<Option<Start>>,
+    /// While tracing, the kernels that the device compiled here, with the timestamps around that.
+    pub compiles: Vec<(String, (usize, usize))>,
     holdings: Holdings,
     commands: usize,
     /// The sum of the commands'.
@@ -58,6 +90,10 @@ impl Batch {
             encoder: Encoder::new(queue, false)?,
             failure: None,
             submitted_at: 0,
+            after: Vec::new(),
+            load: Load::default(),
+            hands_on: None,
+            compiles: Vec::new(),
             holdings: Holdings::default(),
             commands: 0,
             weight: 0,
@@ -71,7 +107,11 @@ impl Batch {
     }
 
     pub fn is_timed(&self) -> bool {
-        !self.watched.is_empty()
+        !self.watched.is_empty() || self.hands_on.is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.commands == 0
     }
 
     /// Takes over what the command owns, and leaves it empty.
@@ -81,7 +121,7 @@ impl Batch {
         self.holdings.take_over(command);
     }
 
-    pub fn report_to(&mut self, observers: Observers, command: &Command, timestamps: Option<(usize, usize)>) {
+    pub fn report_to(&mut self, observers: Observers, command: &Command, timestamps: Option<(Start, usize)>) {
         let lane = observers.lane.filter(|_| !observers.completion.is_some_and(|own| own.is_observed));
         let error_flags = || command.steps.iter().flat_map(|step| step.error_flags());
         let has_error_flags = error_flags().next().is_some();
@@ -102,12 +142,14 @@ impl Batch {
     }
 
     /// Ends every command, once the device is done with the batch.
-    pub fn conclude(&mut self, clock: &mut DeviceClock, ready: &mut Ready) {
+    pub fn conclude(&mut self, retirement: &mut Retirement, ready: &mut Ready) {
         let mut times = Vec::new();
+        self.failure = retirement.carried_failure.take().or(self.failure.take());
         if self.failure.is_none() {
             self.failure = self.encoder.conclude().map(|taken| times = taken).err();
         }
         if let Some(error) = &self.failure {
+            retirement.carried_failure = self.hands_on.map(|_| error.clone());
             log::error!("{} commands failed: {error}", self.commands);
             self.unwatched_lanes.iter().for_each(|lane| lane.note_fault(error));
             for completion in self.watched.iter().filter_map(|watched| watched.completion.as_ref()) {
@@ -115,11 +157,27 @@ impl Batch {
             }
             return;
         }
-        if !times.is_empty() {
-            clock.convert(&mut times, self.submitted_at..process::now());
+        if self.submitted_at != 0 {
+            let now = process::now();
+            retirement.clock.convert(&mut times, self.submitted_at..now);
+            self.load.learn(now - self.submitted_at.max(retirement.last_end), now - self.submitted_at);
+            retirement.last_end = now;
+        }
+        let carried_start = retirement.carried_start;
+        let time_of = |start| match start {
+            Start::Timestamp(index) => times.get(index).copied(),
+            Start::EarlierBatch => carried_start,
+        };
+        retirement.carried_start = self.hands_on.flatten().and_then(time_of);
+        for (name, (start, end)) in &self.compiles {
+            times
+                .get(*start)
+                .zip(times.get(*end))
+                .into_iter()
+                .for_each(|(&start, &end)| trace::device_compile(name, start..end));
         }
         for watched in &self.watched {
-            let ran = watched.timestamps.and_then(|(start, end)| Some(*times.get(start)?..*times.get(end)?));
+            let ran = watched.timestamps.and_then(|(start, end)| Some(time_of(start)?..*times.get(end)?));
             if let (Some(ran), Some((name, is_kernel))) = (&ran, &watched.label) {
                 trace::device_time(name, *is_kernel, ran.clone());
             }
@@ -146,6 +204,9 @@ impl Batch {
         self.watched.clear();
         self.unwatched_lanes.clear();
         self.encoder.reset();
-        self.failure = None;
+        self.after.clear();
+        self.load.clear();
+        self.compiles.clear();
+        (self.failure, self.hands_on, self.submitted_at) = (None, None, 0);
     }
 }

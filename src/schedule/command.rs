@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use kernel_interface::Executable;
 use smallvec::SmallVec;
@@ -9,7 +10,7 @@ use smallvec::SmallVec;
 use super::holdings::Owner;
 use super::indirect::ErrorFlag;
 use super::replicas::Claim;
-use super::{Guard, Replay};
+use super::{Guard, Metered, Replay};
 use crate::geometry::{Extent, Pitched, volume};
 use crate::host_place::HostPlace;
 use crate::vulkan::{Buffer, ComputeKernel, Descriptor, Image, Pipeline, TexelBox, Usage};
@@ -94,6 +95,8 @@ pub struct Launch {
     pub printf: Option<Printf>,
     /// Where a `Guard` leaves the one region's counts of groups.
     pub groups: Option<Arc<Buffer>>,
+    /// Only on a device with a watchdog.
+    pub metered: Option<Metered>,
 }
 
 /// One dispatch.
@@ -169,6 +172,12 @@ pub(super) fn texels(image: &Image, origin: [u64; 3], [width, rows, slices]: Ext
 }
 
 impl Access {
+    /// An image's first use sets its layout, which others must wait for as for a write.
+    pub(super) fn changes(&self) -> bool {
+        self.writes
+            || matches!(&self.resource, Resource::Image(image) if !image.has_layout.load(Ordering::Relaxed))
+    }
+
     pub fn whole_buffer(buffer: &Arc<Buffer>, writes: bool) -> Self {
         Self { resource: Resource::Buffer(buffer.clone()), bytes: 0..buffer.size, writes }
     }
@@ -209,11 +218,10 @@ impl Step {
         }
     }
 
-    /// The newest batch that touches any of the step's resources.
-    pub(super) fn newest_batch(&self) -> u64 {
-        self.with_accesses(|accesses| {
-            accesses.iter().map(|a| a.resource.usage().newest_batch()).max().unwrap_or(0)
-        })
+    /// The newest batch of the stream with this index that the step clashes with, as far as accesses tell.
+    pub(super) fn last_hazard(&self, stream: usize) -> u64 {
+        let of_access = |access: &Access| access.resource.usage().last_hazard(stream, access.writes);
+        self.with_accesses(|accesses| accesses.iter().map(of_access).max().unwrap_or(0))
     }
 }
 
@@ -237,6 +245,10 @@ impl Command {
     pub fn add_replay(&mut self, replay: Arc<Replay>) {
         self.claims.extend(replay.claims.iter().cloned());
         self.steps.push(Step::Replay(replay));
+    }
+
+    pub(super) fn last_hazard(&self, stream: usize) -> u64 {
+        self.steps.iter().map(|step| step.last_hazard(stream)).max().unwrap_or(0)
     }
 
     /// The command's one step, if that is a transfer too large to stage at once.

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 use opencl_sys::{CL_COMPLETE, CL_QUEUED, CL_RUNNING, CL_SUBMITTED};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::stream::Stream;
+use super::stream::{Stream, Tickets};
 use super::task::{Ready, Task};
 use crate::error::{Error, Result};
 use crate::process::now;
@@ -91,14 +91,21 @@ impl Completion {
         (self.is_profiled && self.poll() == CL_COMPLETE).then(|| self.state.lock().times)
     }
 
-    fn runs_on(&self, stream: &Arc<Stream>) -> bool {
-        self.stream.as_ref().is_some_and(|own| Arc::ptr_eq(own, stream))
+    fn runs_beside(&self, stream: &Stream) -> bool {
+        self.stream.as_ref().is_some_and(|own| own.shares_device_with(stream))
     }
 
-    /// Whether anything recorded in `stream` from now on comes after this.
+    /// For one that `precedes` a stream.
+    pub(super) fn add_to(&self, tickets: &mut Tickets) {
+        if let Some(stream) = self.stream.as_ref().filter(|_| self.status() > CL_COMPLETE) {
+            tickets[stream.index()] = tickets[stream.index()].max(self.ticket());
+        }
+    }
+
+    /// Whether a command in `stream` can come after this with no wait on the host.
     pub(super) fn precedes(&self, stream: &Arc<Stream>) -> bool {
         let status = self.status();
-        status == CL_COMPLETE || (status > CL_COMPLETE && self.ticket() != 0 && self.runs_on(stream))
+        status == CL_COMPLETE || (status > CL_COMPLETE && self.ticket() != 0 && self.runs_beside(stream))
     }
 
     pub fn wait(&self) -> Result<()> {
@@ -131,7 +138,7 @@ impl Completion {
         if self.status() <= CL_COMPLETE {
             task.inherit(self.status());
         } else if self.precedes(task.stream()) {
-            task.follow(self.ticket());
+            task.follow(self);
         } else {
             task.add_blocker();
             state.dependents.push(task.clone());
@@ -146,12 +153,12 @@ impl Completion {
         }
     }
 
-    /// The command is in the stream, so what waits for it on the same stream may follow it in.
+    /// The command is in the stream, so what waits for it on the same device may follow it in.
     pub(super) fn note_recorded(&self, ticket: u64, ready: &mut Ready) {
         let mut state = self.state.lock();
         self.ticket.store(ticket, Ordering::Release);
-        for task in state.dependents.extract_if(.., |task| self.runs_on(task.stream())) {
-            task.follow(ticket);
+        for task in state.dependents.extract_if(.., |task| self.runs_beside(task.stream())) {
+            task.follow(self);
             ready.unblock(task);
         }
         self.advance(&mut state, CL_SUBMITTED);

@@ -8,12 +8,12 @@ use smallvec::SmallVec;
 use super::command::texels;
 use super::hazards::Hazards;
 use super::staging::{Staged, Staging};
-use super::{Launch, Place, Printf, Resource, Step};
+use super::{Launch, Place, Printf, Region, Resource, Step};
 use crate::error::Result;
 use crate::geometry::{Extent, Pitched, pieces, runs};
 use crate::host_place::HostPlace;
 use crate::process;
-use crate::vulkan::{Buffer, Device, Image, Queue, Recorder, Residence, TexelCopy};
+use crate::vulkan::{Buffer, Device, Image, Links, Queue, Recorder, Residence, TexelCopy};
 
 /// Writes up to this size travel inside the command buffer.
 const LARGEST_INLINE_WRITE: u64 = 4 << 10;
@@ -34,6 +34,8 @@ pub(super) struct Encoder {
     /// Images whose first layout is set in this command buffer.
     introduced: Vec<Arc<Image>>,
     has_device_work: bool,
+    /// A word that the batch's last command sets.
+    seal: Option<Staged>,
     host_looks_afterwards: bool,
     printf_bytes: u64,
 }
@@ -48,6 +50,7 @@ impl Encoder {
             readbacks: Vec::new(),
             introduced: Vec::new(),
             has_device_work: false,
+            seal: None,
             host_looks_afterwards: false,
             printf_bytes: 0,
         })
@@ -213,6 +216,21 @@ impl Encoder {
     }
 
     fn launch(&mut self, launch: &Launch) -> Result<()> {
+        self.begin_launch(launch)?;
+        // Groups of one launch are unordered, so its regions need no barrier between them.
+        launch.regions.iter().for_each(|region| self.dispatch(launch, region));
+        self.end_launch(launch);
+        Ok(())
+    }
+
+    pub fn begin_launch(&mut self, launch: &Launch) -> Result<()> {
+        if let Some(printf) = &launch.printf {
+            printf_memory(printf).with_bytes_mut(4, |count| count.fill(0));
+        }
+        self.bind_descriptors(launch)
+    }
+
+    pub fn bind_descriptors(&mut self, launch: &Launch) -> Result<()> {
         if let Some((position, bytes)) = &launch.block {
             let size = (bytes.len() as u64).next_multiple_of(16);
             let staged = self.staging.take(&self.device, [size, 1, 1])?;
@@ -223,31 +241,69 @@ impl Encoder {
         } else if !launch.descriptors.is_empty() {
             self.recorder.bind_descriptors(&launch.kernel, &launch.descriptors)?;
         }
-        if let Some(printf) = &launch.printf {
-            printf_memory(printf).with_bytes_mut(4, |count| count.fill(0));
-            self.printf_bytes += printf.buffer.size;
-            self.readbacks.push(Readback::Print(printf.clone()));
-        }
-        // Groups of one launch are unordered, so its regions need no barrier between them.
-        for region in &launch.regions {
-            self.recorder.bind_pipeline(&launch.kernel, region.pipeline, &region.push_constants);
-            match &launch.groups {
-                Some(groups) => self.recorder.dispatch_indirect(groups),
-                None => self.recorder.dispatch(region.groups),
-            }
-        }
         Ok(())
     }
 
+    pub fn dispatch(&mut self, launch: &Launch, region: &Region) {
+        self.recorder.bind_pipeline(&launch.kernel, region.pipeline, &region.push_constants);
+        match &launch.groups {
+            Some(groups) => self.recorder.dispatch_indirect(groups),
+            None => self.recorder.dispatch(region.groups),
+        }
+    }
+
+    pub fn end_launch(&mut self, launch: &Launch) {
+        if let Some(printf) = &launch.printf {
+            self.printf_bytes += printf.buffer.size;
+            self.readbacks.push(Readback::Print(printf.clone()));
+        }
+    }
+
+    /// lavapipe compiles a pipeline at its first dispatch. This makes that an empty one, and returns the timestamps
+    /// around it.
+    pub fn dispatch_nothing(&mut self, launch: &Launch) -> Result<Option<(usize, usize)>> {
+        let mut span = None;
+        for region in launch.regions.iter().filter(|region| launch.kernel.is_first_dispatch(region.pipeline))
+        {
+            let start = self.recorder.timestamp()?;
+            self.bind_descriptors(launch)?;
+            self.recorder.bind_pipeline(&launch.kernel, region.pipeline, &region.push_constants);
+            self.recorder.dispatch([0; 3]);
+            self.recorder.barrier();
+            span = span.map(|(first, _)| first).or(start).zip(self.recorder.timestamp()?);
+        }
+        Ok(span)
+    }
+
+    /// After a reset, Mesa signals the semaphores of the work that it dropped, and may say nothing until later.
+    fn add_seal(&mut self) -> Result<()> {
+        let seal = self.staging.take(&self.device, [4, 1, 1])?;
+        seal.host().with_bytes_mut(4, |word| word.fill(0));
+        self.recorder.barrier();
+        self.recorder.fill(&seal.buffer, seal.layout.offset, 4, u32::MAX);
+        (self.seal, self.host_looks_afterwards) = (Some(seal), true);
+        Ok(())
+    }
+
+    /// For a batch that the device has signalled.
+    pub fn was_cut_short(&self) -> bool {
+        self.seal.as_ref().is_some_and(|seal| seal.host().with_bytes(4, |word| word != [u8::MAX; 4]))
+    }
+
     /// Returns the timeline value that marks the end, or None if the device has nothing to do.
-    pub fn submit(&mut self, queue: &Queue) -> Result<Option<u64>> {
+    pub fn submit(&mut self, queue: &Queue, links: &mut Links) -> Result<Option<u64>> {
         if !std::mem::take(&mut self.has_device_work) {
             return Ok(None);
         }
+        let sealed = if self.device.adapter.watchdog.is_some() { self.add_seal() } else { Ok(()) };
         if self.host_looks_afterwards || !self.readbacks.is_empty() {
             self.recorder.host_barrier();
         }
-        queue.submit(&mut self.recorder).map(Some).inspect_err(|_| {
+        let submitted = match sealed {
+            Ok(()) => queue.submit(&mut self.recorder, links),
+            Err(error) => self.recorder.end().and(Err(error)),
+        };
+        submitted.map(Some).inspect_err(|_| {
             self.introduced.iter().for_each(|image| image.has_layout.store(false, Ordering::Relaxed));
         })
     }
@@ -271,7 +327,7 @@ impl Encoder {
         self.downloads.reset();
         self.readbacks.clear();
         self.introduced.clear();
-        (self.host_looks_afterwards, self.printf_bytes) = (false, 0);
+        (self.seal, self.host_looks_afterwards, self.printf_bytes) = (None, false, 0);
     }
 }
 

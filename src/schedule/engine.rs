@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
-use super::encoder::Encoder;
-use super::stream::Stream;
+use super::batch::Observers;
+use super::holdings::Owner;
+use super::stream::{Stream, Tickets};
+use super::{Command, Resource, mover};
 use crate::error::Result;
-use crate::vulkan::{Adapter, ComputeKernel, Device, PipelineStore, Queue};
+use crate::vulkan::{Adapter, ComputeKernel, Device, MOST_QUEUES, PipelineStore, Priority, Queue};
 use crate::{float_mode, process};
 
 /// What is left of the time that an exit may wait, for all devices together. The process is gone within 3 s.
@@ -32,43 +34,117 @@ pub fn unless_exiting(work: impl FnOnce()) {
 
 pub struct Engine {
     pub device: Arc<Device>,
-    pub(super) compute: Arc<Stream>,
+    /// Those that run kernels. All but the first are made when a lane first needs them.
+    streams: [OnceCell<Arc<Stream>>; MOST_QUEUES],
+    /// How many of the application's queues feed each.
+    lanes: Mutex<[usize; MOST_QUEUES]>,
+    /// For each stream, how far it is known to come after each other one. Held while a command is recorded, so that
+    /// a stream only ever waits for what was submitted before, and no two wait for each other.
+    followed: Mutex<[Tickets; MOST_QUEUES]>,
     pub(super) transfer: Option<Arc<Stream>>,
-    /// Those of replays that are gone.
-    pub(super) spare_encoders: Mutex<Vec<Encoder>>,
     guard: OnceCell<Arc<ComputeKernel>>,
 }
 
 impl Engine {
     pub fn open(adapter: &'static Adapter, pipeline_store: PipelineStore) -> Result<Arc<Self>> {
         let device = Device::open(adapter, pipeline_store)?;
-        let compute = Stream::new(Queue::compute(&device)?);
-        compute.warm_up();
         let transfer = Queue::transfer(&device)?.map(Stream::new);
-        let (spare_encoders, guard) = Default::default();
-        let engine = Arc::new(Self { device, compute, transfer, spare_encoders, guard });
+        let (streams, lanes, followed, guard) = Default::default();
+        let engine = Arc::new(Self { device, streams, lanes, followed, transfer, guard });
+        engine.open_stream(0)?;
         OPENED.lock().push(Arc::downgrade(&engine));
         process::at_exit(settle_at_exit);
         let _ = EARLY_DRAIN.try_with(|_| ());
         Ok(engine)
     }
 
+    /// Does in the background what the first large transfer of a new context would wait for.
+    pub fn warm_up(&self) {
+        if self.transfer.is_some() && !self.device.adapter.is_unified() {
+            mover::warm_up(self.device.clone());
+        }
+    }
+
+    fn open_stream(&self, index: usize) -> Result<&Arc<Stream>> {
+        self.streams[index].get_or_try_init(|| {
+            let stream = Stream::new(Queue::new(&self.device, index)?);
+            stream.warm_up();
+            Ok(stream)
+        })
+    }
+
+    pub(super) fn first_stream(&self) -> &Arc<Stream> {
+        self.streams[0].get().expect("an engine opens with its first stream")
+    }
+
+    pub(super) fn streams(&self) -> impl Iterator<Item = &Arc<Stream>> {
+        self.streams.iter().filter_map(OnceCell::get)
+    }
+
+    /// The stream with the fewest lanes among those of this priority, or else of the usual one.
+    pub(super) fn lend_stream(&self, wanted: Priority) -> Result<Arc<Stream>> {
+        let mut lanes = self.lanes.lock();
+        let rank = |&(index, priority): &(usize, Priority)| {
+            (priority != wanted, priority != Priority::Medium, lanes[index])
+        };
+        let best = self.device.adapter.queue_priorities().enumerate().min_by_key(rank);
+        let stream = self.open_stream(best.map_or(0, |(index, _)| index))?;
+        lanes[stream.index()] += 1;
+        Ok(stream.clone())
+    }
+
+    pub(super) fn take_back_stream(&self, stream: &Stream) {
+        self.lanes.lock()[stream.index()] -= 1;
+    }
+
+    /// Adds a command to `stream`, behind `after` and behind what other streams do to its resources.
+    pub(super) fn record(
+        &self,
+        stream: &Arc<Stream>,
+        command: &mut Command,
+        observers: Observers,
+        after: &Tickets,
+    ) -> Result<u64> {
+        let followed = &mut self.followed.lock()[stream.index()];
+        for other in self.streams().filter(|other| other.index() != stream.index()) {
+            let ticket = after[other.index()].max(command.last_hazard(other.index()));
+            if ticket > followed[other.index()] && !other.has_ended(ticket) {
+                stream.follow(other, ticket)?;
+                followed[other.index()] = ticket;
+            }
+        }
+        stream.record(command, observers)
+    }
+
+    /// Waits until the host may take a command's part: do its transfer, or read its source.
+    pub(super) fn wait_for_conflicts(&self, command: &Command, after: &Tickets) {
+        self.streams()
+            .for_each(|stream| stream.wait(after[stream.index()].max(stream.last_conflict(command))));
+    }
+
+    pub(super) fn wait_until_unused(&self, resource: &Resource) {
+        let after = std::array::from_fn(|stream| resource.usage().last_hazard(stream, true));
+        self.wait_for_conflicts(&Command::default(), &after);
+    }
+
+    /// Keeps `owner` until the kernels that may follow stored pointers have ended.
+    pub fn keep_for_stored_pointers(&self, owner: Owner) {
+        for stream in
+            self.streams().filter(|stream| !stream.has_ended(stream.last_conflict(&Command::default())))
+        {
+            let mut keeper = Command::default();
+            keeper.own(owner.clone());
+            // It fails only on a device that runs nothing any more.
+            let _ = stream.record(&mut keeper, Observers::default());
+        }
+    }
+
     pub(super) fn guard(&self) -> Result<&Arc<ComputeKernel>> {
         self.guard.get_or_try_init(|| self.device.new_guard())
     }
 
-    /// Whether a kernel that may follow stored pointers has yet to end.
-    pub fn may_touch_anything(&self) -> bool {
-        !self.compute.has_ended(self.compute.last_conflict(&super::Command::default()))
-    }
-
-    pub(super) fn wait_until_unused(&self, resource: &super::Resource) {
-        let unbounded = self.compute.last_conflict(&super::Command::default());
-        self.compute.wait(unbounded.max(resource.usage().newest_batch()));
-    }
-
     pub fn is_lost(&self) -> bool {
-        self.compute.is_lost() || self.transfer.as_ref().is_some_and(|stream| stream.is_lost())
+        self.streams().chain(&self.transfer).any(|stream| stream.is_lost())
     }
 }
 
@@ -79,7 +155,7 @@ fn drain_all() {
         return;
     }
     let engines: Vec<_> = OPENED.lock().iter().filter_map(Weak::upgrade).collect();
-    let streams = engines.iter().flat_map(|engine| engine.transfer.iter().chain([&engine.compute]));
+    let streams = engines.iter().flat_map(|engine| engine.transfer.iter().chain(engine.streams()));
     let deadline = Instant::now() + *PATIENCE_AT_EXIT.lock();
     let _host_mode = float_mode::enter_default();
     IS_ENDING.store(true, Ordering::SeqCst);

@@ -1,6 +1,6 @@
 //! The order of one OpenCL queue.
 //!
-//! A command is recorded at once only if all that it must follow is in the stream already. A *gate* is a command
+//! A command is recorded at once only if all that it must follow is in a stream already. A *gate* is a command
 //! that every later one must follow: each of an in-order queue, or a barrier of an out-of-order one.
 
 use std::sync::Arc;
@@ -9,9 +9,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::Mutex;
 
 use super::batch::Observers;
+use super::stream::{Stream, Tickets};
 use super::task::{Ready, Task};
 use super::{Command, Completion, Engine, Resource};
 use crate::error::{Error, Result};
+use crate::vulkan::Priority;
 
 /// What a command asks of an out-of-order lane. An in-order lane gives every command both.
 #[derive(Clone, Copy, Default)]
@@ -23,6 +25,9 @@ pub struct Order {
 
 pub struct Lane {
     pub(super) engine: Arc<Engine>,
+    pub(super) stream: Arc<Stream>,
+    /// Whether it counts as a user of the stream.
+    has_borrowed_stream: bool,
     in_order: bool,
     is_profiled: bool,
     held: Mutex<Held>,
@@ -43,9 +48,37 @@ struct Held {
 }
 
 impl Lane {
-    pub fn new(engine: Arc<Engine>, in_order: bool, is_profiled: bool) -> Arc<Self> {
+    pub fn new(
+        engine: Arc<Engine>,
+        priority: Priority,
+        in_order: bool,
+        is_profiled: bool,
+    ) -> Result<Arc<Self>> {
+        let mut lane = Self::on(engine.lend_stream(priority)?, engine);
+        (lane.has_borrowed_stream, lane.in_order, lane.is_profiled) = (true, in_order, is_profiled);
+        Ok(Arc::new(lane))
+    }
+
+    /// An out-of-order lane for the driver's own rare commands.
+    pub fn for_loading(engine: Arc<Engine>) -> Arc<Self> {
+        Arc::new(Self::on(engine.first_stream().clone(), engine))
+    }
+
+    fn on(stream: Arc<Stream>, engine: Arc<Engine>) -> Self {
+        let (has_borrowed_stream, in_order, is_profiled) = (false, false, false);
         let (held, ticket, gate_ticket, noticeable_ticket, fault) = Default::default();
-        Arc::new(Self { engine, in_order, is_profiled, held, ticket, gate_ticket, noticeable_ticket, fault })
+        Self {
+            engine,
+            stream,
+            has_borrowed_stream,
+            in_order,
+            is_profiled,
+            held,
+            ticket,
+            gate_ticket,
+            noticeable_ticket,
+            fault,
+        }
     }
 
     /// Returns the command's completion if `wants_event`.
@@ -57,7 +90,7 @@ impl Lane {
         wants_event: bool,
         blocking: bool,
     ) -> Result<Option<Arc<Completion>>> {
-        let stream = &self.engine.compute;
+        let stream = &self.stream;
         let is_gate = self.in_order || order.before_all_later;
         let new_completion =
             |is_observed| Completion::new(Some(stream.clone()), self.is_profiled && wants_event, is_observed);
@@ -80,7 +113,9 @@ impl Lane {
                 && waits.is_empty()
                 && stream.has_ended(noticeable);
             let completion = (wants_event || (blocking && !is_unnoticeable)).then(|| new_completion(true));
-            let ticket = self.record(command, completion.as_ref(), is_gate)?;
+            let mut after = Tickets::default();
+            waits.iter().for_each(|event| event.add_to(&mut after));
+            let ticket = self.record(command, completion.as_ref(), is_gate, &after)?;
             if is_unnoticeable {
                 let _ = self.noticeable_ticket.compare_exchange(
                     ticket,
@@ -128,7 +163,9 @@ impl Lane {
         command.host_function.is_some()
             || command.bulk_transfer().is_some()
             || command.claims.iter().any(|claim| claim.is_stale())
-            || command.host_source().is_some_and(|source| self.engine.compute.owes_to_host(&source))
+            || command
+                .host_source()
+                .is_some_and(|source| self.engine.streams().any(|stream| stream.owes_to_host(&source)))
     }
 
     pub(super) fn record(
@@ -136,9 +173,11 @@ impl Lane {
         command: &mut Command,
         completion: Option<&Arc<Completion>>,
         is_gate: bool,
+        after: &Tickets,
     ) -> Result<u64> {
         let claims = std::mem::take(&mut command.claims);
-        let ticket = self.engine.compute.record(command, Observers { completion, lane: Some(self) })?;
+        let ticket =
+            self.engine.record(&self.stream, command, Observers { completion, lane: Some(self) }, after)?;
         claims.iter().for_each(|claim| claim.commit());
         for newest in
             [&self.ticket, &self.noticeable_ticket].into_iter().chain(is_gate.then_some(&self.gate_ticket))
@@ -155,13 +194,13 @@ impl Lane {
     }
 
     pub fn flush(&self) {
-        self.engine.compute.flush();
+        self.stream.flush();
     }
 
     /// Fails if the work so far on `resource` could not be submitted. It does not wait for the device.
     pub fn confirm(&self, resource: &Resource) -> Result<()> {
-        if let ticket @ 1.. = resource.usage().newest_batch() {
-            self.engine.compute.hand_over(ticket);
+        if let ticket @ 1.. = resource.usage().last_hazard(self.stream.index(), true) {
+            self.stream.hand_over(ticket);
         }
         self.take_fault()
     }
@@ -175,7 +214,7 @@ impl Lane {
             // Its event, or the lane's fault, tells of a failure.
             let _ = completion.wait();
         }
-        self.engine.compute.wait(self.ticket.load(Ordering::Relaxed));
+        self.stream.wait(self.ticket.load(Ordering::Relaxed));
     }
 
     pub(super) fn note_fault(&self, error: &Error) {
@@ -187,5 +226,13 @@ impl Lane {
         fault.map_or(Ok(()), |error| {
             Err(error!(CL_OUT_OF_RESOURCES, "earlier commands failed: {}", error.cause()))
         })
+    }
+}
+
+impl Drop for Lane {
+    fn drop(&mut self) {
+        if self.has_borrowed_stream {
+            self.engine.take_back_stream(&self.stream);
+        }
     }
 }

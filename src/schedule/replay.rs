@@ -7,7 +7,8 @@ use super::encoder::Encoder;
 use super::hazards::Hazards;
 use super::indirect::ErrorFlag;
 use super::replicas::Claim;
-use super::{Access, Command, Engine, Step};
+use super::stream::Stream;
+use super::{Access, Command, Lane, Step};
 use crate::error::Result;
 
 /// Making a Vulkan command pool costs more than filling it, and an updated command buffer needs one each time.
@@ -19,7 +20,7 @@ const LEAST_WEIGHT: usize = 32;
 const FARTHEST_HOIST: usize = 32;
 
 pub struct Replay {
-    engine: Arc<Engine>,
+    stream: Arc<Stream>,
     /// Only None while this is dropped.
     encoder: Option<Encoder>,
     /// One for each resource, which covers all that the commands do to it.
@@ -35,9 +36,9 @@ pub struct Replay {
 
 impl Replay {
     /// The commands leave the host nothing to do: they neither print, nor move the host's memory.
-    pub fn new(engine: &Arc<Engine>, commands: Vec<Arc<Command>>) -> Result<Arc<Self>> {
-        let spare = engine.spare_encoders.lock().pop();
-        let mut encoder = spare.map_or_else(|| engine.compute.new_reusable_encoder(), Ok)?;
+    pub fn new(lane: &Lane, commands: Vec<Arc<Command>>) -> Result<Arc<Self>> {
+        let spare = lane.stream.spare_encoders.lock().pop();
+        let mut encoder = spare.map_or_else(|| lane.stream.new_reusable_encoder(), Ok)?;
         encoder.recorder()?;
         let (mut hazards, mut accesses) = (Hazards::default(), HashMap::<usize, Access>::new());
         let steps = with_guards_hoisted(&commands);
@@ -54,7 +55,7 @@ impl Replay {
         }
         encoder.recorder()?.end()?;
         Ok(Arc::new(Self {
-            engine: engine.clone(),
+            stream: lane.stream.clone(),
             encoder: Some(encoder),
             accesses: accesses.into_values().collect(),
             reaches_everything: steps.iter().any(|step| step.reaches_everything()),
@@ -63,6 +64,11 @@ impl Replay {
             claims: commands.iter().flat_map(|command| &command.claims).cloned().collect(),
             _commands: commands,
         }))
+    }
+
+    /// A Vulkan command buffer belongs to one family of queues.
+    pub fn suits(&self, lane: &Lane) -> bool {
+        self.stream.family() == lane.stream.family()
     }
 
     pub(super) fn encoder(&self) -> &Encoder {
@@ -90,7 +96,7 @@ fn with_guards_hoisted(commands: &[Arc<Command>]) -> Vec<&Step> {
 
 impl Drop for Replay {
     fn drop(&mut self) {
-        let mut spares = self.engine.spare_encoders.lock();
+        let mut spares = self.stream.spare_encoders.lock();
         if let Some(mut encoder) = self.encoder.take().filter(|_| spares.len() < MOST_SPARE_ENCODERS) {
             encoder.reset();
             spares.push(encoder);

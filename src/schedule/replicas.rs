@@ -157,8 +157,8 @@ impl Replicas {
         );
         for (device, step) in [(from, download), (to, upload)] {
             let (engine, command) = (&self.engines[device], Command::of(step));
-            engine.compute.wait(engine.compute.last_conflict(&command));
-            mover::transfer(engine, &command.steps[0])?;
+            engine.wait_for_conflicts(&command, &Default::default());
+            mover::transfer(engine, engine.first_stream(), &command.steps[0])?;
         }
         Ok(())
     }

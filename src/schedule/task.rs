@@ -1,16 +1,16 @@
 //! A command that waits on the host: for events, or for a thread to do the host's part of it.
 //!
 //! `blockers` counts what it still waits for, and whoever takes that to zero runs it, exactly once. A command on the
-//! same stream stops blocking as soon as it is recorded, since barriers then keep the order. A failure is inherited
+//! same device stops blocking as soon as it is recorded, since the device then keeps the order. A failure is inherited
 //! before its blocker is removed, so a task that starts has seen every failure that it waited for.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
-use super::stream::Stream;
+use super::stream::{Stream, Tickets};
 use super::{Command, Completion, Lane, mover};
 use crate::error::Result;
 use crate::process::now;
@@ -25,8 +25,8 @@ pub(super) struct Task {
     command: Mutex<Command>,
     is_gate: bool,
     blockers: AtomicUsize,
-    /// The newest ticket among the commands that this one comes after.
-    after: AtomicU64,
+    /// The commands that this one comes after.
+    after: Mutex<Tickets>,
     is_doomed: AtomicBool,
 }
 
@@ -75,7 +75,7 @@ impl Task {
     }
 
     pub fn stream(&self) -> &Arc<Stream> {
-        &self.lane.engine.compute
+        &self.lane.stream
     }
 
     pub fn add_blocker(&self) {
@@ -87,8 +87,8 @@ impl Task {
         self.blockers.fetch_sub(1, Ordering::AcqRel) == 1
     }
 
-    pub fn follow(&self, ticket: u64) {
-        self.after.fetch_max(ticket, Ordering::Relaxed);
+    pub fn follow(&self, earlier: &Completion) {
+        earlier.add_to(&mut self.after.lock());
     }
 
     /// Takes note of how something that it waited for ended.
@@ -129,18 +129,20 @@ impl Task {
     /// Returns a ticket if the rest is up to the device.
     fn do_host_part(&self) -> Result<Option<u64>> {
         let mut command = std::mem::take(&mut *self.command.lock());
-        let stream = self.stream();
-        let after = self.after.load(Ordering::Relaxed).max(self.lane.gate_ticket());
-        stream.wait(after.max(stream.last_conflict(&command)));
+        let (stream, mut after) = (self.stream(), *self.after.lock());
+        after[stream.index()] = after[stream.index()].max(self.lane.gate_ticket());
+        self.lane.engine.wait_for_conflicts(&command, &after);
         command.claims.iter().try_for_each(|claim| claim.fetch())?;
         let host_function = command.host_function.take();
         if host_function.is_none() && command.bulk_transfer().is_none() {
-            return self.lane.record(&mut command, Some(&self.completion), self.is_gate).map(Some);
+            return self.lane.record(&mut command, Some(&self.completion), self.is_gate, &after).map(Some);
         }
         self.completion.note_running();
         let start = now();
         host_function.into_iter().for_each(|host_function| host_function());
-        command.bulk_transfer().map_or(Ok(()), |transfer| mover::transfer(&self.lane.engine, transfer))?;
+        command
+            .bulk_transfer()
+            .map_or(Ok(()), |transfer| mover::transfer(&self.lane.engine, stream, transfer))?;
         command.claims.iter().for_each(|claim| claim.commit());
         self.completion.note_run(start, Some(start..now()));
         Ok(None)
@@ -149,7 +151,8 @@ impl Task {
     fn record(&self) -> Result<Option<u64>> {
         let mut command = std::mem::take(&mut *self.command.lock());
         self.check()?;
-        self.lane.record(&mut command, Some(&self.completion), self.is_gate).map(Some)
+        let after = *self.after.lock();
+        self.lane.record(&mut command, Some(&self.completion), self.is_gate, &after).map(Some)
     }
 
     fn settle(&self, outcome: Result<Option<u64>>, ready: &mut Ready) {

@@ -1,5 +1,7 @@
 //! A physical device, before it is opened.
 
+use std::time::Duration;
+
 use ash::{ext, vk};
 use kernel_interface::{FloatControls, ImageAccess, Language, Quirks, SmallStorage, SubGroups, Target};
 use settings::Binding;
@@ -8,6 +10,7 @@ use super::features::{Features, Offer};
 use super::instance::NEWEST_API;
 use super::memory_types::MemoryTypes;
 use super::properties::Properties;
+use super::queue_plan::{Priority, QueuePlan};
 use super::quirks;
 use crate::error::Result;
 
@@ -17,11 +20,11 @@ pub struct Adapter {
     pub(super) offer: Offer,
     pub(super) features: Features,
     pub(super) memory: MemoryTypes,
-    pub(super) compute_family: u32,
-    /// A family of copy engines, which run beside kernels.
-    pub(super) transfer_family: Option<u32>,
+    pub(super) queues: QueuePlan,
     pub(super) timestamp_bits: u32,
     quirks: Quirks,
+    /// The time after which the system resets the device, if a submission is still running.
+    pub watchdog: Option<Duration>,
     pub name: String,
     pub kind: vk::PhysicalDeviceType,
     pub properties: Properties,
@@ -53,12 +56,11 @@ impl Adapter {
             CL_DEVICE_NOT_FOUND,
             "{name} lacks timeline semaphores"
         );
-        // NVIDIA's compute-only family streams 4% faster, but independent launches take 1.7 times as long there.
-        let Some(compute) = families.iter().position(|f| f.queue_flags.contains(vk::QueueFlags::COMPUTE))
+        let properties = Properties::read(instance, handle, &offer);
+        let Some(queues) = QueuePlan::new(&families, quirks::starts_on_graphics(properties.driver.driver_id))
         else {
             bail!(CL_DEVICE_NOT_FOUND, "{name} has no compute queue");
         };
-        let properties = Properties::read(instance, handle, &offer);
         if let Some(fault) = quirks::fatal_fault(&properties) {
             bail!(CL_DEVICE_NOT_FOUND, "{name} is left out: {fault}");
         }
@@ -68,18 +70,14 @@ impl Adapter {
         };
         let filters_floats =
             floats.optimal_tiling_features.contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR);
-        let only_copies = |f: &vk::QueueFamilyProperties| {
-            f.queue_flags & !(vk::QueueFlags::SPARSE_BINDING | vk::QueueFlags::PROTECTED)
-                == vk::QueueFlags::TRANSFER
-        };
         Ok(Self {
             instance,
             handle,
             features,
             memory: MemoryTypes(memory),
-            compute_family: compute as u32,
-            transfer_family: families.iter().position(only_copies).map(|index| index as u32),
-            timestamp_bits: families[compute].timestamp_valid_bits,
+            timestamp_bits: families[queues.slots[0].family as usize].timestamp_valid_bits,
+            queues,
+            watchdog: quirks::watchdog(&properties),
             quirks: quirks::of_compiler(&properties, filters_floats),
             name,
             kind: basic.device_type,
@@ -133,10 +131,29 @@ impl Adapter {
     }
 
     pub fn has_copy_engine(&self) -> bool {
-        self.transfer_family.is_some()
+        self.queues.transfer.is_some()
     }
 
+    /// Of each queue that runs kernels.
+    pub fn queue_priorities(&self) -> impl Iterator<Item = Priority> {
+        self.queues.slots[..self.queues.compute].iter().map(|slot| slot.priority)
+    }
+
+    /// Of a buffer in the device's own memory, which may span several allocations.
     pub fn max_buffer_bytes(&self) -> u64 {
+        // A sparse buffer cannot be mapped, which is all that a CPU's memory is good for.
+        let is_wanted = !self.is_cpu() || settings::get().masks(settings::Feature::AllocationSize);
+        let can_span = on(self.features.core.sparse_binding) && self.queues.sparse.is_some();
+        let spanned =
+            self.properties.buffers.max_buffer_size.min(self.limits().sparse_address_space_size / 2);
+        self.max_allocation_bytes().max(if is_wanted && can_span {
+            spanned & !(BUFFER_OVERHEAD - 1)
+        } else {
+            0
+        })
+    }
+
+    pub fn max_allocation_bytes(&self) -> u64 {
         let allocation =
             self.properties.allocation.max_memory_allocation_size.saturating_sub(BUFFER_OVERHEAD);
         match self.properties.buffers.max_buffer_size {

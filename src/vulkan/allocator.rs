@@ -65,7 +65,9 @@ impl Device {
         alignment: u64,
     ) -> Result<Allocation> {
         let (block, slot) = if size > LARGEST_SHARED {
-            let rounded = size.next_multiple_of(2 << 20).min(self.adapter.max_buffer_bytes()).max(size);
+            let whole = self.adapter.max_allocation_bytes();
+            let most = if size <= whole { whole } else { self.adapter.max_buffer_bytes() };
+            let rounded = size.next_multiple_of(2 << 20).min(most).max(size);
             (self.whole_block(purpose, rounded)?, None)
         } else {
             let units = (size.max(1) + alignment.saturating_sub(UNIT)).div_ceil(UNIT) as u32;
@@ -87,6 +89,7 @@ impl Device {
         }
         let least = (u64::from(units) * UNIT).next_power_of_two().max(LARGEST_PAGE);
         let roomy = in_use.max(2 * least).next_power_of_two().clamp(SMALLEST_BLOCK, LARGEST_BLOCK);
+        let roomy = roomy.min(1 << self.adapter.max_allocation_bytes().ilog2());
         let block = self.whole_block(purpose, roomy).or_else(|_| self.whole_block(purpose, least))?;
         let mut slots =
             offset_allocator::Allocator::with_max_allocs((block.size / UNIT) as u32, SLOTS_IN_A_BLOCK);

@@ -23,6 +23,8 @@ pub(super) struct Block {
     pub is_slow_to_read: bool,
     /// The host has ordinary memory of its own at `address`.
     pub has_shadow: bool,
+    /// It has several allocations in place of `memory`.
+    pub is_sparse: bool,
     pub size: u64,
 }
 
@@ -39,6 +41,9 @@ impl Device {
     pub(super) fn new_plain_block(&self, purpose: Purpose, size: u64) -> Result<Block> {
         let mut block = Block { size, ..Block::default() };
         match purpose {
+            Purpose::Buffers(residence) if size > self.adapter.max_allocation_bytes() => {
+                self.build_sparse_block(&mut block, residence)
+            }
             Purpose::Buffers(residence) => self.build_buffer_block(&mut block, residence),
             Purpose::Images { allowed_types } => self
                 .allocate_memory(self.adapter.memory.device_local(allowed_types), size, false, None)
@@ -91,11 +96,13 @@ impl Device {
         if adapter.has_addresses() {
             usage |= Use::SHADER_DEVICE_ADDRESS;
         }
-        let families = [adapter.compute_family, adapter.transfer_family.unwrap_or_default()];
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(imports);
         let mut create = vk::BufferCreateInfo::default().size(block.size).usage(usage);
-        if adapter.transfer_family.is_some() {
-            create = create.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
+        if let families @ [_, _, ..] = &self.buffer_families[..] {
+            create = create.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families);
+        }
+        if block.is_sparse {
+            create = create.flags(vk::BufferCreateFlags::SPARSE_BINDING);
         }
         if !imports.is_empty() {
             create = create.push_next(&mut external);
@@ -109,14 +116,19 @@ impl Device {
 
     pub(super) fn bind_block(&self, block: &mut Block) -> Result<()> {
         // SAFETY: the memory is of a type and size that the buffer asked for.
-        unsafe {
-            self.raw.bind_buffer_memory(block.buffer, block.memory, 0).checked("vkBindBufferMemory")?;
-            if self.adapter.has_addresses() {
-                let query = vk::BufferDeviceAddressInfo::default().buffer(block.buffer);
-                block.address = (self.addresses.get_buffer_device_address_khr)(self.raw.handle(), &query);
-            }
-        }
+        unsafe { self.raw.bind_buffer_memory(block.buffer, block.memory, 0) }
+            .checked("vkBindBufferMemory")?;
+        self.find_address(block);
         Ok(())
+    }
+
+    pub(super) fn find_address(&self, block: &mut Block) {
+        if self.adapter.has_addresses() {
+            let query = vk::BufferDeviceAddressInfo::default().buffer(block.buffer);
+            // SAFETY: the buffer has its memory, and was made for addresses.
+            block.address =
+                unsafe { (self.addresses.get_buffer_device_address_khr)(self.raw.handle(), &query) };
+        }
     }
 
     pub(super) fn allocate_memory(
@@ -153,10 +165,11 @@ impl Device {
         if block.has_shadow {
             shared::remove_shadow(&block);
         }
+        let pieces = self.sparse_pieces.lock().remove(&block.buffer).unwrap_or_default();
         // SAFETY: no allocation is left in the block, and either handle may be null.
         self.destroy(|raw| unsafe {
             raw.destroy_buffer(block.buffer, None);
-            raw.free_memory(block.memory, None);
+            pieces.into_iter().chain([block.memory]).for_each(|memory| raw.free_memory(memory, None));
         });
     }
 }

@@ -16,12 +16,19 @@ use crate::process;
 pub struct Device {
     pub adapter: &'static Adapter,
     pub(super) raw: ash::Device,
+    /// In the order of the adapter's plan.
+    pub(super) queues: Vec<Mutex<vk::Queue>>,
+    /// The families that share buffers, and those that share images.
+    pub(super) buffer_families: Vec<u32>,
+    pub(super) image_families: Vec<u32>,
     pub(super) timeline: khr::timeline_semaphore::DeviceFn,
     pub(super) addresses: khr::buffer_device_address::DeviceFn,
     pub(super) push_descriptors: khr::push_descriptor::Device,
     pub(super) placed_maps: khr::map_memory2::Device,
     pub(super) pipeline_store: PipelineStore,
     pub(super) pools: Mutex<Pools>,
+    /// The memory behind each sparse buffer.
+    pub(super) sparse_pieces: Mutex<HashMap<vk::Buffer, Vec<vk::DeviceMemory>>>,
     pub(super) address_bias: OnceLock<u64>,
     /// There are only twenty states, so each is made once and kept.
     samplers: Mutex<HashMap<SamplerState, vk::Sampler>>,
@@ -29,10 +36,18 @@ pub struct Device {
 
 impl Device {
     pub fn open(adapter: &'static Adapter, pipeline_store: PipelineStore) -> Result<Arc<Self>> {
-        let queue =
-            |family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]);
-        let queues: Vec<_> =
-            adapter.transfer_family.into_iter().chain([adapter.compute_family]).map(queue).collect();
+        let plan = &adapter.queues;
+        let families = plan.families(plan.slots.len());
+        let weights_of = |&family: &u32| {
+            let own = plan.slots.iter().filter(|slot| slot.family == family);
+            own.map(|slot| slot.priority.weight()).collect()
+        };
+        let weights: Vec<Vec<f32>> = families.iter().map(weights_of).collect();
+        let queues: Vec<_> = std::iter::zip(&families, &weights)
+            .map(|(&family, weights)| {
+                vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(weights)
+            })
+            .collect();
         let extensions: Vec<_> =
             features::extensions_to_enable(&adapter.offer).into_iter().map(CStr::as_ptr).collect();
         let mut features = adapter.features;
@@ -52,8 +67,14 @@ impl Device {
             let function = unsafe { adapter.instance.get_device_proc_addr(raw.handle(), name.as_ptr()) };
             function.map_or(std::ptr::null(), |function| function as *const _)
         };
+        // SAFETY: the device was opened with each queue of the plan.
+        let queues = plan.slots.iter().map(|slot| unsafe { raw.get_device_queue(slot.family, slot.index) });
         Ok(Arc::new(Self {
             adapter,
+            queues: queues.map(Mutex::new).collect(),
+            buffer_families: families,
+            image_families: plan.families(plan.compute),
+            sparse_pieces: Mutex::default(),
             timeline: khr::timeline_semaphore::DeviceFn::load(promoted_in_1_2),
             addresses: khr::buffer_device_address::DeviceFn::load(promoted_in_1_2),
             push_descriptors: khr::push_descriptor::Device::new(adapter.instance, &raw),

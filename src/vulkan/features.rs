@@ -111,6 +111,7 @@ impl Features {
         let core = chain.features;
         // The others, robust buffer access above all, cost speed or serve graphics.
         features.core = vk::PhysicalDeviceFeatures {
+            sparse_binding: core.sparse_binding,
             shader_int16: core.shader_int16,
             shader_int64: core.shader_int64,
             shader_float64: core.shader_float64,
@@ -154,6 +155,7 @@ impl Features {
             | Feature::LocalMemory
             | Feature::StorageBuffers
             | Feature::GroupCount
+            | Feature::AllocationSize
             | Feature::Vendor(_)
             | Feature::Quirk(_) => {}
         }

@@ -120,7 +120,7 @@ impl Image {
         if uses != shader_uses(device, spec.format) {
             flags |= vk::ImageCreateFlags::EXTENDED_USAGE;
         }
-        let create = vk::ImageCreateInfo::default()
+        let mut create = vk::ImageCreateInfo::default()
             .flags(flags)
             .image_type(spec.image_type())
             .format(spec.format)
@@ -129,6 +129,9 @@ impl Image {
             .array_layers(layers.layer_count)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(uses | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST);
+        if let families @ [_, _, ..] = &device.image_families[..] {
+            create = create.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families);
+        }
         // SAFETY: the format and the size were checked against the device's limits.
         let handle = unsafe { device.raw.create_image(&create, None) }.checked("vkCreateImage")?;
         let (usage, has_layout) = Default::default();

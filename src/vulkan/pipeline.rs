@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::slice::from_ref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use ash::vk::{self, PipelineShaderStageCreateFlags as StageFlags};
 use kernel_interface::{ArgumentKind, ImageShape, Kernel, Place, RangeValue, Resource, Source};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use super::{Checked, DescriptorKind, Device};
 use crate::error::Result;
@@ -55,6 +56,10 @@ pub struct Pipeline(pub(super) vk::Pipeline);
 /// One entry point, with a pipeline for each set of specialisation constants that a launch has needed.
 pub struct ComputeKernel {
     pub name: String,
+    /// The bits of a float: the nanoseconds that a work-item adds to a launch, or zero before any was timed.
+    pub pace: AtomicU32,
+    /// While tracing, the pipelines that have been dispatched.
+    dispatched: Mutex<Vec<Pipeline>>,
     shader: Arc<Shader>,
     entry_point: CString,
     pub(super) bindings: Vec<(u32, DescriptorKind)>,
@@ -140,6 +145,8 @@ impl ComputeKernel {
         };
         let mut made = Self {
             name: kernel.name.clone(),
+            pace: AtomicU32::new(0),
+            dispatched: Mutex::default(),
             shader: shader.clone(),
             entry_point: CString::new(kernel.entry_point.as_str()).unwrap_or_default(),
             pushes_descriptors: bindings.len()
@@ -199,6 +206,14 @@ impl ComputeKernel {
             unsafe { self.shader.device.raw.destroy_pipeline(made.0, None) };
         }
         Ok(kept)
+    }
+
+    /// Whether this is the first time that it is asked of the pipeline.
+    pub fn is_first_dispatch(&self, pipeline: Pipeline) -> bool {
+        let mut dispatched = self.dispatched.lock();
+        let is_first = !dispatched.contains(&pipeline);
+        dispatched.extend(is_first.then_some(pipeline));
+        is_first
     }
 
     /// Each pipeline has a Vulkan cache of its own on disk, so a new one costs no rewriting of the others.

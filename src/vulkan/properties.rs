@@ -72,6 +72,7 @@ impl Properties {
             Feature::LocalMemory => limits.max_compute_shared_memory_size = 16 << 10,
             Feature::StorageBuffers => limits.max_per_stage_descriptor_storage_buffers = 8,
             Feature::GroupCount => limits.max_compute_work_group_count = [255; 3],
+            Feature::AllocationSize => self.allocation.max_memory_allocation_size = 128 << 20,
             Feature::Vendor(id) => self.core.vendor_id = id,
             _ => {}
         }

@@ -2,11 +2,11 @@
 
 use std::slice::from_ref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use ash::vk;
-use parking_lot::Mutex;
+use smallvec::{SmallVec, smallvec};
 
 use super::waiters::Waiters;
 use super::{Checked, Device, Recorder, failure};
@@ -20,34 +20,47 @@ const QUERY_TRIES: u32 = 100;
 
 pub struct Queue {
     pub device: Arc<Device>,
-    pub(super) family: u32,
-    /// The queue, and the last value that it was told to signal.
-    submissions: Mutex<(vk::Queue, u64)>,
+    /// Its place in the adapter's plan.
+    pub index: usize,
+    pub family: u32,
+    /// The last value that it was told to signal. It changes under the device's lock of the queue.
+    submitted: AtomicU64,
     semaphore: vk::Semaphore,
     waiters: Waiters,
     lost: AtomicBool,
 }
 
+/// What a submission waits for.
+#[derive(Default)]
+pub struct Links {
+    waits: Vec<vk::Semaphore>,
+    wait_values: Vec<u64>,
+}
+
+impl Links {
+    /// The other queue has been told to signal `value`, and outlives the submission.
+    pub fn follow(&mut self, other: &Queue, value: u64) {
+        self.waits.push(other.semaphore);
+        self.wait_values.push(value);
+    }
+}
+
 impl Queue {
-    pub fn compute(device: &Arc<Device>) -> Result<Self> {
-        Self::new(device, device.adapter.compute_family)
-    }
-
     pub fn transfer(device: &Arc<Device>) -> Result<Option<Self>> {
-        device.adapter.transfer_family.map(|family| Self::new(device, family)).transpose()
+        device.adapter.queues.transfer.map(|index| Self::new(device, index)).transpose()
     }
 
-    fn new(device: &Arc<Device>, family: u32) -> Result<Self> {
+    /// A device has one of each index at a time.
+    pub fn new(device: &Arc<Device>, index: usize) -> Result<Self> {
         let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let create = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
-        // SAFETY: the device was opened with one queue of this family, and with timeline semaphores.
-        let (queue, semaphore) =
-            unsafe { (device.raw.get_device_queue(family, 0), device.raw.create_semaphore(&create, None)) };
-        let semaphore = semaphore.checked("vkCreateSemaphore")?;
+        // SAFETY: the device was opened with timeline semaphores.
+        let semaphore = unsafe { device.raw.create_semaphore(&create, None) }.checked("vkCreateSemaphore")?;
         Ok(Self {
             device: device.clone(),
-            family,
-            submissions: Mutex::new((queue, 0)),
+            index,
+            family: device.adapter.queues.slots[index].family,
+            submitted: AtomicU64::new(0),
             semaphore,
             waiters: Waiters::default(),
             lost: false.into(),
@@ -55,7 +68,7 @@ impl Queue {
     }
 
     pub fn is_compute(&self) -> bool {
-        self.family == self.device.adapter.compute_family
+        self.index < self.device.adapter.queues.compute
     }
 
     pub fn is_lost(&self) -> bool {
@@ -71,24 +84,31 @@ impl Queue {
         Ok(())
     }
 
-    /// Returns the value that the semaphore reaches when the recorded commands have run.
-    pub fn submit(&self, recorder: &mut Recorder) -> Result<u64> {
+    /// Returns the value that the semaphore reaches when the recorded commands have run. A failure leaves `links`
+    /// for the next submission, whose commands count on them too.
+    pub fn submit(&self, recorder: &mut Recorder, links: &mut Links) -> Result<u64> {
         let commands = recorder.end()?;
         self.check()?;
-        let mut submissions = self.submissions.lock();
-        let value = submissions.1 + 1;
-        let mut timeline =
-            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(from_ref(&value));
+        let queue = self.device.queues[self.index].lock();
+        let value = self.submitted.load(Ordering::Relaxed) + 1;
+        let stages: SmallVec<[_; 4]> = smallvec![vk::PipelineStageFlags::ALL_COMMANDS; links.waits.len()];
+        let mut timeline = vk::TimelineSemaphoreSubmitInfo::default()
+            .wait_semaphore_values(&links.wait_values)
+            .signal_semaphore_values(from_ref(&value));
         let submit = vk::SubmitInfo::default()
+            .wait_semaphores(&links.waits)
+            .wait_dst_stage_mask(&stages)
             .command_buffers(from_ref(&commands))
             .signal_semaphores(from_ref(&self.semaphore))
             .push_next(&mut timeline);
         // SAFETY: the lock guards the queue, and the caller keeps the recorder until `value` is reached.
-        let submitted = unsafe { self.device.raw.queue_submit(submissions.0, &[submit], vk::Fence::null()) };
+        let submitted = unsafe { self.device.raw.queue_submit(*queue, &[submit], vk::Fence::null()) };
         if submitted.is_ok() {
-            submissions.1 = value;
+            self.submitted.store(value, Ordering::Relaxed);
+            links.waits.clear();
+            links.wait_values.clear();
         }
-        drop(submissions);
+        drop(queue);
         if submitted == Err(vk::Result::ERROR_DEVICE_LOST) {
             self.lose();
         }
@@ -158,10 +178,10 @@ impl Queue {
     }
 
     /// Memory is freed once its commands have failed, so whatever still runs must stop first.
-    fn lose(&self) {
-        let submissions = self.submissions.lock();
+    pub fn lose(&self) {
+        let queue = self.device.queues[self.index].lock();
         // SAFETY: the lock guards the queue. On a lost device the call returns in finite time.
-        let _ = unsafe { self.device.raw.queue_wait_idle(submissions.0) };
+        let _ = unsafe { self.device.raw.queue_wait_idle(*queue) };
         self.lost.store(true, Ordering::Release);
     }
 }

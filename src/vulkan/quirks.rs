@@ -1,5 +1,7 @@
 //! What is known of particular Vulkan drivers beyond their own answers.
 
+use std::time::Duration;
+
 use ash::vk::{self, DriverId as Id};
 use kernel_interface::{Driver, Quirks};
 
@@ -73,6 +75,22 @@ pub(super) fn narrows_sub_groups(id: Id) -> bool {
 /// `DenormPreserve` does not cover divisions, roots and logarithms. RADV scales their operands, and so keeps denormals there too.
 pub(super) fn preserves_denormals_everywhere(id: Id) -> bool {
     id == Id::MESA_RADV
+}
+
+/// Independent launches take 1.7 times as long on NVIDIA's compute-only family, and its chips preempt a long kernel.
+pub(super) fn starts_on_graphics(id: Id) -> bool {
+    id == Id::NVIDIA_PROPRIETARY
+}
+
+/// Linux's amdgpu waits for 2 s, and its panfrost, v3d and msm for half a second.
+pub(super) fn watchdog(properties: &Properties) -> Option<Duration> {
+    let usual = match properties.driver.driver_id {
+        _ if properties.core.device_type == vk::PhysicalDeviceType::CPU => 0,
+        Id::NVIDIA_PROPRIETARY => 0,
+        Id::MESA_RADV | Id::AMD_OPEN_SOURCE | Id::AMD_PROPRIETARY | Id::MESA_NVK => 2000,
+        _ => 500,
+    };
+    Some(Duration::from_millis(settings::get().watchdog_ms.unwrap_or(usual))).filter(|limit| !limit.is_zero())
 }
 
 /// Why the driver is not to be used at all, with the remedy.

@@ -2,18 +2,31 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// The number of the newest batch on the compute queue that touches a resource. Its address also names the
-/// resource in hazard checks.
+use super::MOST_QUEUES;
+
+/// For each queue that runs kernels, the numbers of the newest batches that touch and that write a resource. Its
+/// address also names the resource in hazard checks.
 #[derive(Default)]
-pub struct Usage(AtomicU64);
+pub struct Usage([Batches; MOST_QUEUES]);
+
+#[derive(Default)]
+struct Batches {
+    touched: AtomicU64,
+    written: AtomicU64,
+}
 
 impl Usage {
-    pub fn newest_batch(&self) -> u64 {
-        self.0.load(Ordering::Acquire)
+    /// The newest batch that must end before the resource is read, or written, from elsewhere.
+    pub fn last_hazard(&self, queue: usize, writes: bool) -> u64 {
+        let Batches { touched, written } = &self.0[queue];
+        if writes { touched } else { written }.load(Ordering::Acquire)
     }
 
-    pub fn mark(&self, batch: u64) {
-        self.0.store(batch, Ordering::Release);
+    pub fn mark(&self, queue: usize, batch: u64, writes: bool) {
+        self.0[queue].touched.store(batch, Ordering::Release);
+        if writes {
+            self.0[queue].written.store(batch, Ordering::Release);
+        }
     }
 
     pub fn identity(&self) -> usize {

@@ -50,6 +50,7 @@ pub enum Feature {
     PushConstants,
     LocalMemory,
     GroupCount,
+    AllocationSize,
     MemoryModel,
     LocalInt64Atomics,
     FormatlessImages,
@@ -85,6 +86,12 @@ impl Parse for bool {
 impl Parse for u64 {
     fn parse(value: &OsStr) -> Result<Self, String> {
         value.to_string_lossy().trim().parse().map_err(|_| "a whole number".into())
+    }
+}
+
+impl Parse for Option<u64> {
+    fn parse(value: &OsStr) -> Result<Self, String> {
+        u64::parse(value).map(Some)
     }
 }
 
@@ -147,6 +154,7 @@ impl Parse for Vec<Feature> {
             ("push-constants", &[PushConstants]),
             ("local-memory", &[LocalMemory]),
             ("group-count", &[GroupCount]),
+            ("allocation-size", &[AllocationSize]),
             ("memory-model", &[MemoryModel]),
             ("local-int64-atomics", &[LocalInt64Atomics]),
             ("formatless-images", &[FormatlessImages]),

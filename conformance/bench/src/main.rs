@@ -24,7 +24,12 @@ use report::Report;
 #[command(version)]
 struct Options {
     /// Workloads or groups to run, with commas between (see --list)
-    #[arg(short, long, value_delimiter = ',', default_value = "launches,throughput,kernels,builds,programs")]
+    #[arg(
+        short,
+        long,
+        value_delimiter = ',',
+        default_value = "launches,throughput,use,kernels,builds,programs"
+    )]
     workloads: Vec<String>,
     /// Run only the drivers whose name contains one of these, such as vulcl,nvidia,bare
     #[arg(short, long, value_delimiter = ',')]
@@ -38,6 +43,9 @@ struct Options {
     /// Stop a workload after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 120)]
     limit: u32,
+    /// Run everything in this many processes, and give their median and their spread
+    #[arg(long, value_name = "COUNT", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    processes: u32,
     /// Also write the results to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -62,8 +70,12 @@ enum Child {
 fn compare(options: &Options) -> Result<ExitCode> {
     let workloads = table::select(&options.workloads)?;
     let drivers = drivers::find(&options.icd, &options.drivers)?;
-    let outcomes = drivers.iter().map(|driver| driver.run(&workloads, options.small, options.limit));
-    let outcomes = outcomes.collect::<Result<Vec<_>>>()?;
+    let mut outcomes = vec![Vec::new(); drivers.len()];
+    for _ in 0..options.processes {
+        for (driver, runs) in drivers.iter().zip(&mut outcomes) {
+            runs.push(driver.run(&workloads, options.small, options.limit)?);
+        }
+    }
     let identities = drivers.iter().map(|driver| driver.identity.clone()).collect();
     let report = Report::new(identities, &workloads, &outcomes, options.small);
     print!("{report}");

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::drivers::{BARE_VULKAN, Outcomes, VULCL};
 use crate::table::{BARE_TARGET, Row, Target, Workload};
+use crate::timing::median;
 use crate::worker::{Identity, Outcome};
 
 #[derive(Serialize)]
@@ -22,6 +23,8 @@ struct Line {
     row: Row,
     /// In the order of the drivers; none where the workload does not apply.
     results: Vec<Option<Outcome<f64>>>,
+    /// For each driver, its value in each process, sorted.
+    values: Vec<Vec<f64>>,
     verdicts: Vec<Verdict>,
 }
 
@@ -60,19 +63,36 @@ fn judge(target: Target, drivers: &[Identity], results: &[Option<Outcome<f64>>])
     measured.map(against).collect()
 }
 
+/// A row's median over several processes, and all its values. One process that has none spoils it.
+fn of_row(runs: &[Outcomes], workload: &str, row: usize) -> (Option<Outcome<f64>>, Vec<f64>) {
+    let mut values = Vec::new();
+    for run in runs {
+        match run.get(workload) {
+            Some(Outcome::Measured(rows)) => values.push(rows[row]),
+            Some(Outcome::Missing(cause)) => return (Some(Outcome::Missing(cause.clone())), Vec::new()),
+            Some(Outcome::Failed(cause)) => return (Some(Outcome::Failed(cause.clone())), Vec::new()),
+            None => return (None, Vec::new()),
+        }
+    }
+    values.sort_by(f64::total_cmp);
+    (Some(Outcome::Measured(median(values.clone()))), values)
+}
+
 impl Report {
-    pub fn new(drivers: Vec<Identity>, workloads: &[&Workload], outcomes: &[Outcomes], small: bool) -> Self {
+    /// `outcomes` has each driver's runs.
+    pub fn new(
+        drivers: Vec<Identity>,
+        workloads: &[&Workload],
+        outcomes: &[Vec<Outcomes>],
+        small: bool,
+    ) -> Self {
         let mut rows = Vec::new();
         for workload in workloads {
             for (index, &row) in workload.rows.iter().enumerate() {
-                let of_row = |outcome: &Outcome<Vec<f64>>| match outcome {
-                    Outcome::Measured(values) => Outcome::Measured(values[index]),
-                    Outcome::Missing(cause) => Outcome::Missing(cause.clone()),
-                    Outcome::Failed(cause) => Outcome::Failed(cause.clone()),
-                };
-                let results: Vec<_> = outcomes.iter().map(|all| all.get(workload.name).map(of_row)).collect();
+                let (results, values): (Vec<_>, _) =
+                    outcomes.iter().map(|runs| of_row(runs, workload.name, index)).unzip();
                 let verdicts = judge(row.target, &drivers, &results);
-                rows.push(Line { workload: workload.name, row, results, verdicts });
+                rows.push(Line { workload: workload.name, row, results, values, verdicts });
             }
         }
         Self { small, drivers, rows }
@@ -119,6 +139,11 @@ impl fmt::Display for Report {
                     "  {:24}",
                     format!("{figure:.2} ({target}) {}", if *met { "met" } else { "SHORT" })
                 )?;
+            }
+            for values in &line.values {
+                if let [least, .., most] = values[..] {
+                    write!(out, "  {} to {}", rounded(least), rounded(most))?;
+                }
             }
             writeln!(out)?;
         }

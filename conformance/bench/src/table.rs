@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::bare_vulkan::{self, Bare};
-use crate::workloads::{Bench, builds, everyday, launches, memory, overlap, particles, programs, throughput};
+use crate::workloads::{
+    Bench, builds, everyday, launches, memory, overlap, particles, programs, real_use, throughput,
+};
 
 /// What vulcl should reach.
 #[derive(Clone, Copy, Serialize)]
@@ -37,9 +39,9 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// What earlier workloads left in a process would hide its growth.
+    /// What earlier workloads left in a process would hide its growth, or what it does only once.
     pub fn needs_fresh_process(&self) -> bool {
-        self.group == "memory"
+        self.group == "memory" || self.name == "first-upload"
     }
 
     /// The same dispatches with no OpenCL.
@@ -68,8 +70,8 @@ macro_rules! workloads {
 }
 
 workloads! {
-    "launch", "launches", launches::one_launch { "one launch, then finish", "µs", TimeAtMost 1.6; }
-    "round-trip", "launches", launches::round_trip { "write 256 B, launch, blocking read", "µs", TimeAtMost 1.25; }
+    "launch", "launches", launches::one_launch { "one launch, then finish", "µs", TimeAtMost 1.3; }
+    "round-trip", "launches", launches::round_trip { "write 256 B, launch, blocking read", "µs", TimeAtMost 1.0; }
     "dependent", "launches", launches::dependent { "4,000 dependent launches, each", "µs", TimeAtMost 0.6; }
     "independent", "launches", launches::independent { "4,000 launches over 16 buffers, each", "µs", TimeAtMost 0.25; }
     "short-lived", "launches", launches::short_lived {
@@ -81,7 +83,7 @@ workloads! {
     }
     "particles", "launches", particles::step { "a step of 10,000 particles", "µs", TimeAtMost 0.5; }
     "transfer", "throughput", throughput::transfer {
-        "upload from malloc memory", "GB/s", RateAtLeast 2.0;
+        "upload from malloc memory", "GB/s", RateAtLeast 4.0;
         "download to malloc memory", "GB/s", RateAtLeast 1.5;
     }
     "overlap", "throughput", overlap::upload_and_kernel {
@@ -90,11 +92,27 @@ workloads! {
     "triad", "throughput", throughput::triad { "triad with local size NULL", "GB/s", RateAtLeast 0.95; }
     "sgemm", "throughput", throughput::sgemm { "tiled SGEMM", "GFLOP/s", RateAtLeast 1.1; }
     "maths", "throughput", throughput::maths { "sin, exp, log, sqrt and pow in a loop", "Gitem/s", RateAtLeast 0.8; }
-    "histogram", "throughput", throughput::histogram { "histogram with local atomics", "Gitem/s", RateAtLeast 0.9; }
+    "histogram", "throughput", throughput::histogram { "histogram with local atomics", "Gitem/s", RateAtLeast 0.95; }
     "bytes", "throughput", throughput::bytes { "one byte stored by each item", "Gitem/s", RateAtLeast 0.9; }
     "longs", "throughput", throughput::longs { "64-bit multiplies and shifts", "Gitem/s", RateAtLeast 0.9; }
+    "beside", "use", real_use::beside_a_long_kernel {
+        "a short kernel beside another queue's long one", "ms", ValueAtMost 1.0;
+    }
+    "large", "use", real_use::large_buffer { "a kernel over a 6 GiB buffer", "GB/s", RateAtLeast 0.9; }
+    "sizes", "use", real_use::round_trips {
+        "write and read 4 B", "µs", TimeAtMost 1.0;
+        "write and read 16 KiB", "µs", TimeAtMost 1.0;
+        "write and read 256 KiB", "µs", TimeAtMost 1.0;
+        "write and read 1 MiB", "µs", TimeAtMost 1.0;
+        "write and read 4 MiB", "µs", TimeAtMost 0.8;
+        "write and read 16 MiB", "µs", TimeAtMost 0.8;
+        "write and read 64 MiB", "µs", TimeAtMost 1.0;
+        "write and read 1 GiB", "µs", TimeAtMost 1.0;
+    }
+    "light-use", "use", real_use::after_light_use { "a kernel after seconds of light use", "ms", TimeAtMost 1.2; }
+    "first-upload", "use", real_use::first_upload { "the first upload of 256 MiB", "GB/s", RateAtLeast 2.0; }
     "build", "builds", builds::builds {
-        "new source to its first result", "ms", TimeAtMost 0.7;
+        "new source to its first result", "ms", TimeAtMost 0.5;
         "the same build again", "ms", TimeAtMost 1.0;
         "the same build in a new process", "ms", TimeAtMost 1.0;
     }

@@ -35,6 +35,16 @@ impl Context {
         .map(Queue)
     }
 
+    /// `properties` has names and values in turn.
+    pub fn queue_with(&self, device: Device, properties: &[cl_queue_properties]) -> Result<Queue> {
+        let properties = [properties, &[0]].concat();
+        // SAFETY: the handles are live, and the list ends with 0.
+        create("clCreateCommandQueueWithProperties", |status| unsafe {
+            clCreateCommandQueueWithProperties(self.0, device.0, properties.as_ptr(), status)
+        })
+        .map(Queue)
+    }
+
     pub fn on_destruction(&self, action: impl FnOnce() + Send + 'static) -> Result<()> {
         // SAFETY: the context is live, and the callback matches its data.
         on_destruction("clSetContextDestructorCallback", action, |notify, data| unsafe {

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_void};
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use ash::vk;
@@ -136,6 +136,20 @@ fn fail_or_call(function: &str, handle: Ptr, call: impl FnOnce() -> vk::Result) 
     strike_device(function, handle).unwrap_or_else(call)
 }
 
+unsafe extern "system" fn submit(queue: Ptr, count: u32, info: &vk::SubmitInfo, fence: u64) -> vk::Result {
+    type Next = unsafe extern "system" fn(Ptr, u32, &vk::SubmitInfo, u64) -> vk::Result;
+    static SUBMISSIONS: AtomicU64 = AtomicU64::new(0);
+    let number = SUBMISSIONS.fetch_add(1, SeqCst) + 1;
+    let is_reset =
+        std::env::var(crate::RESET_AT).is_ok_and(|at| number >= at.parse().expect(crate::RESET_AT));
+    let emptied = vk::SubmitInfo { command_buffer_count: 0, ..*info };
+    // SAFETY: the caller's arguments go on, unchanged or with no commands.
+    fail_or_call("vkQueueSubmit", queue, || unsafe {
+        let submit = next::<Next>(queue, "vkQueueSubmit");
+        if is_reset { submit(queue, 1, &emptied, fence) } else { submit(queue, count, info, fence) }
+    })
+}
+
 hooks! {
     fallible, fail_or_call -> vk::Result;
     vkAllocateCommandBuffers(info: Ptr, out: Ptr);
@@ -175,7 +189,6 @@ hooks! {
     vkInvalidateMappedMemoryRanges(count: u32, ranges: Ptr);
     vkMapMemory(memory: u64, offset: u64, size: u64, flags: u32, out: Ptr);
     vkMergePipelineCaches(cache: u64, count: u32, sources: Ptr);
-    vkQueueSubmit(count: u32, submits: Ptr, fence: u64);
     vkQueueSubmit2(count: u32, submits: Ptr, fence: u64);
     vkQueueWaitIdle();
     vkResetCommandBuffer(flags: u32);
@@ -191,6 +204,7 @@ pub(crate) fn core_name(name: &CStr) -> &str {
 
 pub(crate) fn hook(core_name: &str) -> vk::PFN_vkVoidFunction {
     match core_name {
+        "vkQueueSubmit" => erase(submit as *const ()),
         "vkWaitSemaphores" => erase(wait_semaphores as *const ()),
         "vkWaitForFences" => erase(wait_for_fences as *const ()),
         other => fallible(other).or(recording(other)),

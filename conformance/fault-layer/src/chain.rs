@@ -9,6 +9,7 @@ use ash::vk::{self, Handle};
 
 use crate::calls::{core_name, hook};
 use crate::fault::strike;
+use crate::queues;
 
 /// The start of the loader's `VkLayerInstanceCreateInfo` and `VkLayerDeviceCreateInfo`.
 #[repr(C)]
@@ -39,6 +40,7 @@ struct Negotiation {
 }
 
 static NEXT_INSTANCE_LOOKUP: OnceLock<vk::PFN_vkGetInstanceProcAddr> = OnceLock::new();
+static NEXT_FAMILIES: OnceLock<vk::PFN_vkGetPhysicalDeviceQueueFamilyProperties> = OnceLock::new();
 /// By dispatch key.
 static DEVICES: RwLock<BTreeMap<usize, Arc<Device>>> = RwLock::new(BTreeMap::new());
 
@@ -116,8 +118,13 @@ unsafe extern "system" fn create_device(
     strike("vkCreateDevice").unwrap_or_else(|| unsafe {
         let link = take_link((*info).p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO);
         let create = (link.instance_lookup)(vk::Instance::null(), c"vkCreateDevice".as_ptr());
+        let (mut info, mut one_queue) = (*info, *(*info).p_queue_create_infos);
+        if queues::FIRST_DELAY.is_some() {
+            one_queue.queue_count = 1;
+            info.p_queue_create_infos = &one_queue;
+        }
         let result = std::mem::transmute::<vk::PFN_vkVoidFunction, vk::PFN_vkCreateDevice>(create)(
-            physical, info, allocator, device,
+            physical, &info, allocator, device,
         );
         if let (vk::Result::SUCCESS, Some(next_lookup)) = (result, link.device_lookup) {
             let known = Arc::new(Device { handle: *device, is_lost: false.into(), next_lookup });
@@ -125,6 +132,20 @@ unsafe extern "system" fn create_device(
         }
         result
     })
+}
+
+unsafe extern "system" fn queue_families(
+    physical: vk::PhysicalDevice,
+    count: *mut u32,
+    families: *mut vk::QueueFamilyProperties,
+) {
+    // SAFETY: the caller's arguments go on unchanged, and the count then says how much was written.
+    unsafe {
+        NEXT_FAMILIES.wait()(physical, count, families);
+        if !families.is_null() {
+            queues::multiply(std::slice::from_raw_parts_mut(families, *count as usize));
+        }
+    }
 }
 
 unsafe extern "system" fn instance_lookup(
@@ -138,6 +159,11 @@ unsafe extern "system" fn instance_lookup(
             b"vkGetDeviceProcAddr" => erase(device_lookup as *const ()),
             b"vkCreateInstance" => erase(create_instance as *const ()),
             b"vkCreateDevice" => erase(create_device as *const ()),
+            b"vkGetPhysicalDeviceQueueFamilyProperties" if queues::FIRST_DELAY.is_some() => {
+                let theirs = NEXT_INSTANCE_LOOKUP.get()?(instance, name)?;
+                NEXT_FAMILIES.get_or_init(|| std::mem::transmute_copy(&theirs));
+                erase(queue_families as *const ())
+            }
             _ => NEXT_INSTANCE_LOOKUP.get()?(instance, name),
         }
     }
@@ -150,7 +176,7 @@ unsafe extern "system" fn device_lookup(device: vk::Device, name: *const c_char)
         let theirs = lookup(device, name)?;
         match core_name(CStr::from_ptr(name)) {
             "vkGetDeviceProcAddr" => erase(device_lookup as *const ()),
-            name => hook(name).or(Some(theirs)),
+            name => queues::hook(name).or(hook(name)).or(Some(theirs)),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod calls;
 mod chain;
 mod fault;
+mod queues;
 
 pub use calls::can_lose_device;
 
@@ -19,3 +20,14 @@ pub const INJECTED: &str = "injected";
 
 /// When this is set, pipeline barriers do nothing.
 pub const DROP_BARRIERS: &str = "VULCL_FAULT_DROP_BARRIERS";
+
+/// From the submission with this number on, semaphores are signalled but nothing runs, and no call says so. That
+/// is how Mesa's drivers look after the kernel has reset the GPU.
+pub const RESET_AT: &str = "VULCL_FAULT_RESET_AT";
+
+/// When this is set, the device has several queues, which run in any order that their semaphores allow. The first
+/// holds each submission back for this many milliseconds.
+pub const SEVERAL_QUEUES: &str = "VULCL_FAULT_SEVERAL_QUEUES";
+
+/// When this is set too, those queues do not wait for semaphores.
+pub const DROP_WAITS: &str = "VULCL_FAULT_DROP_WAITS";

@@ -15,7 +15,8 @@ struct Total {
 impl Total {
     fn add(&mut self, event: &Event) {
         let milliseconds = event.dur / 1000.0;
-        self.count += 1;
+        // The deferred part of a pipeline's making has an event of its own.
+        self.count += u64::from(!event.args.contains_key("deferred"));
         self.milliseconds += milliseconds;
         self.longest = self.longest.max(milliseconds);
     }

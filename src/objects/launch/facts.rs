@@ -11,9 +11,8 @@ use crate::schedule::{Access, Command, Resource};
 
 impl Binder<'_> {
     /// Every argument is bound by now, and every access declared.
-    pub(super) fn choose_pipeline(&mut self, command: &mut Command, range: &NdRange) {
+    pub(super) fn choose_pipeline(&mut self, command: &mut Command, range: &NdRange, most: [u32; 3]) {
         let Some(variants) = self.code.loaded.variants(self.code.index) else { return };
-        let most = self.queue.capabilities().max_group_count;
         let count = |axis: usize| (range.global[axis] / range.local[axis]) as u32;
         let is_plain = |axis: usize| {
             let global = range.global[axis];

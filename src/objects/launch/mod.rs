@@ -19,7 +19,7 @@ use super::{Arguments, Backing, ImageFormat, Memory, NdRange, Part, Queue, Value
 use crate::error::Result;
 use crate::geometry::Pitched;
 use crate::objects::{Object, Shared};
-use crate::schedule::{self, Access, Command, Guard, Launch, Printf, Step};
+use crate::schedule::{self, Access, Command, Guard, Launch, Metered, Printf, Step};
 use crate::vulkan::{Buffer, Descriptor, Residence};
 
 /// Where an indirect launch finds its counts of groups. Its `NdRange` is one group.
@@ -99,8 +99,15 @@ impl Code {
             interface.name
         );
         let formats = self.declared_formats(queue, arguments);
+        let kernel = self.loaded.kernel(self.index, &formats)?;
+        let metered = queue.capabilities().watchdog.filter(|_| groups.is_none()).map(|watchdog| Metered {
+            kernel: kernel.clone(),
+            items_a_group: range.local.iter().product(),
+            watchdog,
+        });
         let launch = Launch {
-            kernel: self.loaded.kernel(self.index, &formats)?,
+            kernel,
+            metered,
             regions: SmallVec::new(),
             descriptors: SmallVec::new(),
             block: None,
@@ -139,11 +146,12 @@ impl Code {
             binder.bind_groups(command, groups, range)?;
         }
         binder.declare_program_data()?;
+        let most_groups = binder.most_groups(range);
         if formats.is_empty() {
-            binder.choose_pipeline(command, range);
+            binder.choose_pipeline(command, range, most_groups);
         }
         binder.fill_descriptors(command)?;
-        binder.fill_values(range)?;
+        binder.fill_values(range, most_groups)?;
         command.steps.push(Step::Launch(binder.launch));
         command.steps.extend(binder.afterwards);
         Ok(())
@@ -182,6 +190,16 @@ impl Binder<'_> {
             "argument {index} ({}) of kernel {}",
             self.interface.arguments[index].name, self.interface.name
         )
+    }
+
+    /// Of one dispatch, along each axis.
+    fn most_groups(&self, range: &NdRange) -> [u32; 3] {
+        let most = self.queue.capabilities().max_group_count;
+        let groups = || [0, 1, 2].map(|axis| range.global[axis].div_ceil(range.local[axis]));
+        match self.launch.metered.as_ref().and_then(|metered| metered.piece(groups())) {
+            Some(piece) => [0, 1, 2].map(|axis| piece[axis].min(most[axis].into()) as u32),
+            None => most,
+        }
     }
 
     fn bind_argument(&mut self, command: &mut Command, index: usize) -> Result<Bound> {

@@ -50,7 +50,7 @@ impl Binder<'_> {
         })
     }
 
-    pub(super) fn fill_values(&mut self, range: &NdRange) -> Result<()> {
+    pub(super) fn fill_values(&mut self, range: &NdRange, most_groups: [u32; 3]) -> Result<()> {
         let (interface, arguments) = (self.interface, self.arguments);
         let mut inputs = Inputs {
             push_constants: smallvec![0; interface.push_constant_bytes.next_multiple_of(4) as usize],
@@ -81,7 +81,7 @@ impl Binder<'_> {
             }
         }
         let Launch { kernel, regions, .. } = &mut self.launch;
-        range.each_region(self.queue.capabilities().max_group_count, |region| {
+        range.each_region(most_groups, |region| {
             ensure!(
                 regions.len() < MOST_REGIONS,
                 CL_OUT_OF_RESOURCES,

@@ -6,42 +6,52 @@
 //! when nothing is in flight. A download reaches the host when its batch is retired, so until then its range is
 //! in `owed_to_host`, and nothing may read or overwrite that range. `state` is never held during a wait or a
 //! callback; `retirement` is held while batches are concluded, and is taken before `state`.
+//!
+//! A batch may wait for one that another stream has submitted. It then counts as touching anything, and is concluded
+//! only after that one, so that whoever sees its end also sees the other's downloads.
 
 mod keeper;
+mod recording;
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use self::keeper::Keeper;
-use super::batch::{Batch, Observers};
+use super::Command;
+use super::batch::{Batch, Retirement};
 use super::encoder::Encoder;
 use super::hazards::Hazards;
 use super::pacing::Pacing;
 use super::task::Ready;
-use super::{Command, Step};
 use crate::error::Result;
 use crate::geometry::overlap;
-use crate::vulkan::{DeviceClock, Queue};
+use crate::vulkan::{DeviceClock, Links, MOST_QUEUES, Queue};
 use crate::{process, trace};
 
 /// With more than this in flight an enqueue waits for the oldest, so memory stays bounded.
 const MOST_BATCHES_IN_FLIGHT: usize = 16;
+
+/// A ticket for each stream of a device that runs kernels.
+pub(super) type Tickets = [u64; MOST_QUEUES];
 
 pub(super) struct Stream {
     queue: Queue,
     state: Mutex<State>,
     keeper_wakes: Condvar,
     /// Held while batches are concluded, so that they end in order.
-    retirement: Mutex<DeviceClock>,
+    retirement: Mutex<Retirement>,
     /// The number of the newest batch that has ended.
     retired: AtomicU64,
     /// Tells an enqueue that it is too far ahead of the device: the ticket to wait for.
     backlog: AtomicU64,
+    /// Those of replays that are gone.
+    pub spare_encoders: Mutex<Vec<Encoder>>,
 }
 
 #[derive(Default)]
@@ -57,6 +67,7 @@ struct State {
     /// The newest batch with a kernel that may touch any buffer.
     newest_unbounded: u64,
     hazards: Hazards,
+    links: Links,
     /// Host memory that downloads have yet to write, each with its ticket.
     owed_to_host: VecDeque<(Range<u64>, u64)>,
     pacing: Pacing,
@@ -70,13 +81,26 @@ struct State {
 impl Stream {
     pub fn new(queue: Queue) -> Arc<Self> {
         Arc::new(Self {
-            retirement: Mutex::new(DeviceClock::new(queue.device.adapter)),
+            retirement: Mutex::new(Retirement::new(DeviceClock::new(queue.device.adapter))),
             queue,
             state: Mutex::default(),
             keeper_wakes: Condvar::new(),
             retired: AtomicU64::new(0),
             backlog: AtomicU64::new(0),
+            spare_encoders: Mutex::default(),
         })
+    }
+
+    pub fn index(&self) -> usize {
+        self.queue.index
+    }
+
+    pub fn family(&self) -> u32 {
+        self.queue.family
+    }
+
+    pub fn shares_device_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.queue.device, &other.queue.device)
     }
 
     pub fn is_lost(&self) -> bool {
@@ -94,7 +118,7 @@ impl Stream {
     /// The ticket that must end before the host may take a command's part: do its transfer, or read its source.
     pub fn last_conflict(&self, command: &Command) -> u64 {
         let state = self.state.lock();
-        let on_device = command.steps.iter().map(Step::newest_batch).max().unwrap_or(0);
+        let on_device = command.last_hazard(self.index());
         let on_host = command
             .host_bytes()
             .and_then(|bytes| state.owed_to_host.iter().rfind(|owed| overlap(&owed.0, &bytes)));
@@ -103,39 +127,6 @@ impl Stream {
 
     pub fn owes_to_host(&self, bytes: &Range<u64>) -> bool {
         self.state.lock().owes_to_host(bytes)
-    }
-
-    /// Adds a command to the open batch and returns its ticket. The command is emptied, unless nothing is recorded.
-    pub fn record(self: &Arc<Self>, command: &mut Command, observers: Observers) -> Result<u64> {
-        self.queue.check()?;
-        let state = &mut *self.state.lock();
-        self.wake_keeper(state)?;
-        let mut batch = match state.open.take() {
-            Some(batch) => batch,
-            None => self.open_batch(state)?,
-        };
-        let ticket = batch.number;
-        let is_timed = self.queue.is_compute()
-            && (trace::is_on() || observers.completion.is_some_and(|c| c.is_profiled));
-        let encoded = self.encode(state, &mut batch, command, is_timed);
-        let keeps_device_busy = command.keeps_device_busy();
-        if let Ok(timestamps) = encoded {
-            batch.report_to(observers, command, timestamps);
-        }
-        // Even a command that failed half way may have left something in the command buffer.
-        batch.keep(command);
-        state.pacing.note_command();
-        let mut submit_now = batch.is_full();
-        if !submit_now && keeps_device_busy && state.pacing.should_offer(batch.weight) {
-            state.pacing.note_offer(batch.weight);
-            submit_now = state.in_flight.is_empty()
-                || self.queue.completed().is_ok_and(|done| done >= state.newest_signal);
-        }
-        state.open = Some(batch);
-        if submit_now {
-            self.submit(state);
-        }
-        encoded.map(|_| ticket)
     }
 
     fn spare_batch(&self, state: &mut State) -> Result<Box<Batch>> {
@@ -166,70 +157,14 @@ impl Stream {
         Ok(batch)
     }
 
-    /// Returns the indices of the timestamps around the command, if it is timed.
-    fn encode(
-        &self,
-        state: &mut State,
-        batch: &mut Batch,
-        command: &Command,
-        is_timed: bool,
-    ) -> Result<Option<(usize, usize)>> {
-        if let [step] = &command.steps[..]
-            && !is_timed
-            && self.transfer_directly(state, step)
-        {
-            return Ok(None);
-        }
-        let mut start = None;
-        if is_timed {
-            // Times that overlap would charge one command for another.
-            state.hazards.assume_anything();
-        }
-        for step in &command.steps {
-            batch.encoder.prepare(step, &mut state.hazards)?;
-            if is_timed && start.is_none() {
-                start = batch.encoder.recorder()?.timestamp()?;
-            }
-            if self.queue.is_compute() {
-                step.with_accesses(|accesses| {
-                    accesses.iter().for_each(|a| a.resource.usage().mark(batch.number))
-                });
-            }
-            batch.encoder.encode(step)?;
-            if let Step::Download { to, extent, .. } = step {
-                state.owed_to_host.push_back((to.layout().span(*extent), batch.number));
-            } else if step.reaches_everything() {
-                state.newest_unbounded = batch.number;
-            }
-        }
-        let end = if is_timed { batch.encoder.recorder()?.timestamp()? } else { None };
-        Ok(end.map(|end| (start.unwrap_or(end), end)))
-    }
-
-    /// Mapped memory that the device is not using needs no help from it.
-    fn transfer_directly(&self, state: &State, step: &Step) -> bool {
-        let (from, to, extent) = match step {
-            Step::Upload { from, to, extent } => (Some(*from), to.writable(*extent), *extent),
-            Step::Download { from, to, extent } => (from.mapped(), Some(*to), *extent),
-            _ => return false,
-        };
-        let (Some(from), Some(to)) = (from, to) else { return false };
-        let is_free = self.has_ended(step.newest_batch().max(state.newest_unbounded))
-            && !state.owes_to_host(&to.layout().span(extent));
-        if is_free {
-            from.copy_to(to, extent);
-        }
-        is_free
-    }
-
     /// A batch that cannot be submitted still takes its turn, and then fails its commands.
     fn submit(&self, state: &mut State) {
         let Some(mut batch) = state.open.take() else { return };
         let _span = trace::span("submit", "submit");
-        if batch.is_timed() {
+        if batch.is_timed() || self.queue.device.adapter.watchdog.is_some() {
             batch.submitted_at = process::now();
         }
-        match batch.encoder.submit(&self.queue) {
+        match batch.encoder.submit(&self.queue, &mut state.links) {
             Ok(signal) => state.newest_signal = signal.unwrap_or(state.newest_signal),
             Err(error) => {
                 // Its barriers are lost with it.
@@ -290,6 +225,15 @@ impl Stream {
         }
     }
 
+    /// Sees that `ticket` is submitted, and returns the timeline's value at its end.
+    fn signal_of(&self, ticket: u64) -> u64 {
+        let mut state = self.state.lock();
+        if ticket == state.newest {
+            self.submit(&mut state);
+        }
+        state.in_flight.iter().find(|batch| batch.number == ticket).map_or(0, |batch| batch.signal)
+    }
+
     /// Submits what is open and concludes what has finished, without waiting.
     pub fn poll(&self) {
         self.flush();
@@ -300,26 +244,49 @@ impl Stream {
     fn retire(&self, reached: Result<u64>) {
         let mut ready = Ready::default();
         let mut ended = SmallVec::<[_; 4]>::new();
-        {
-            let clock = &mut *self.retirement.lock();
-            let is_over =
-                |batch: &mut Box<Batch>| reached.as_ref().map_or(true, |&value| batch.signal <= value);
-            let next = || self.state.lock().in_flight.pop_front_if(is_over);
-            while let Some(mut batch) = next() {
-                if let Err(lost) = &reached {
-                    batch.failure = Some(lost.clone());
-                }
-                batch.conclude(clock, &mut ready);
-                self.state.lock().owed_to_host.retain(|owed| owed.1 > batch.number);
-                self.retired.store(batch.number, Ordering::Release);
-                ended.push(batch);
+        let is_over = |batch: &Batch| reached.as_ref().map_or(true, |&value| batch.signal <= value);
+        let mut retirement = self.retirement.lock();
+        loop {
+            let mut state = self.state.lock();
+            let Some(oldest) = state.in_flight.front().filter(|batch| is_over(batch)) else { break };
+            if let Some((other, ticket)) =
+                oldest.after.iter().find(|(other, ticket)| !other.has_ended(*ticket)).cloned()
+            {
+                drop(state);
+                MutexGuard::unlocked(&mut retirement, || other.wait_quietly(ticket, other.state.lock()));
+                continue;
             }
+            let Some(mut batch) = state.in_flight.pop_front() else { break };
+            drop(state);
+            if let Err(lost) = reached.clone().and_then(|_| self.confirm(&batch)) {
+                batch.failure = Some(lost);
+            }
+            batch.conclude(&mut retirement, &mut ready);
+            self.state.lock().owed_to_host.retain(|owed| owed.1 > batch.number);
+            self.retired.store(batch.number, Ordering::Release);
+            ended.push(batch);
         }
+        drop(retirement);
         ready.run();
         for mut batch in ended {
             batch.empty();
             self.state.lock().spare.push(batch);
         }
+    }
+
+    /// Fails if a batch whose end was signalled may not have run.
+    fn confirm(&self, batch: &Batch) -> Result<()> {
+        if batch.failure.is_some() {
+            return Ok(());
+        }
+        if batch.encoder.was_cut_short() || batch.after.iter().any(|(other, _)| other.is_lost()) {
+            self.queue.lose();
+        }
+        // Mesa asks the kernel about a reset when a semaphore is waited for, and not when it is read.
+        if self.queue.device.adapter.watchdog.is_some() {
+            self.queue.block(batch.signal, Duration::ZERO)?;
+        }
+        self.queue.check()
     }
 }
 

@@ -7,6 +7,7 @@ pub mod memory;
 pub mod overlap;
 pub mod particles;
 pub mod programs;
+pub mod real_use;
 pub mod throughput;
 
 use std::fmt;

@@ -7,7 +7,7 @@ use cl_client::{Enqueue, Range};
 use super::{Bench, expect_each};
 use crate::timing::time;
 
-fn churned(item: usize, rounds: u32) -> u32 {
+pub fn churned(item: usize, rounds: u32) -> u32 {
     (0..rounds)
         .fold(item as u32, |x, round| x.wrapping_mul(1_664_525).wrapping_add(x >> 15).wrapping_add(round))
 }

@@ -16,6 +16,7 @@ mod il;
 mod images;
 mod indirect;
 mod language;
+mod large_buffers;
 mod limits;
 mod locks;
 mod long_integers;
@@ -27,6 +28,7 @@ mod out_of_order;
 mod platform;
 mod pointers;
 mod programs;
+mod queues;
 mod ranges;
 mod several_devices;
 mod special;
@@ -35,54 +37,58 @@ mod survive;
 mod svm;
 mod vector_parts;
 mod vulkan_calls;
+mod watchdog;
 
 fn main() -> std::process::ExitCode {
     harness::run(&[
-        platform::TESTS,
-        buffers::TESTS,
         arguments::TESTS,
-        ranges::TESTS,
-        hazards::TESTS,
-        events::TESTS,
-        programs::TESTS,
-        stored_binaries::TESTS,
-        choosing::TESTS,
-        il::TESTS,
-        exports::TESTS,
-        images::TESTS,
-        language::TESTS,
-        lowering::TESTS,
-        pointers::TESTS,
-        long_integers::TESTS,
-        many_buffers::TESTS,
-        locks::TESTS,
-        limits::TESTS,
-        special::choosing::TESTS,
-        special::results::TESTS,
-        other_gpus::TESTS,
+        buffers::TESTS,
         cases::TESTS,
-        constructs::TESTS,
-        vector_parts::TESTS,
-        several_devices::TESTS,
-        out_of_order::TESTS,
-        svm::commands::TESTS,
-        svm::pointers::TESTS,
-        svm::device_addresses::TESTS,
+        choosing::TESTS,
         command_buffers::replay::TESTS,
         command_buffers::updates::TESTS,
-        indirect::TESTS,
-        float_atomics::TESTS,
-        errors::objects::TESTS,
-        errors::svm::TESTS,
+        constructs::TESTS,
         errors::command_buffers::TESTS,
         errors::commands::TESTS,
-        vulkan_calls::TESTS,
-        survive::load::TESTS,
-        survive::growth::TESTS,
-        survive::callbacks::TESTS,
-        survive::process::TESTS,
-        survive::host_state::TESTS,
-        survive::faults::TESTS,
+        errors::objects::TESTS,
+        errors::svm::TESTS,
+        events::TESTS,
+        exports::TESTS,
+        float_atomics::TESTS,
+        hazards::TESTS,
+        il::TESTS,
+        images::TESTS,
+        indirect::TESTS,
+        language::TESTS,
+        large_buffers::TESTS,
+        limits::TESTS,
+        locks::TESTS,
+        long_integers::TESTS,
+        lowering::TESTS,
+        many_buffers::TESTS,
         model::TESTS,
+        other_gpus::TESTS,
+        out_of_order::TESTS,
+        platform::TESTS,
+        pointers::TESTS,
+        programs::TESTS,
+        queues::TESTS,
+        ranges::TESTS,
+        several_devices::TESTS,
+        special::choosing::TESTS,
+        special::results::TESTS,
+        stored_binaries::TESTS,
+        survive::callbacks::TESTS,
+        survive::faults::TESTS,
+        survive::growth::TESTS,
+        survive::host_state::TESTS,
+        survive::load::TESTS,
+        survive::process::TESTS,
+        svm::commands::TESTS,
+        svm::device_addresses::TESTS,
+        svm::pointers::TESTS,
+        vector_parts::TESTS,
+        vulkan_calls::TESTS,
+        watchdog::TESTS,
     ])
 }

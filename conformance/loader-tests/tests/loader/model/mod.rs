@@ -8,10 +8,12 @@ mod recording;
 mod work;
 
 use crate::harness::prelude::*;
-use crate::harness::process::{number, restart_clock};
+use crate::harness::process::{number, restart_clock, set_env};
 
 tests! {
     EVERYWHERE => random_programs_match_the_model;
+    OPPOSITES => on_several_vulkan_queues;
+    ONCE => with_every_launch_alone;
 }
 
 fn random_programs_match_the_model() -> Outcome {
@@ -23,4 +25,14 @@ fn random_programs_match_the_model() -> Outcome {
         program::run(&tools, seed).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
     Ok(())
+}
+
+fn on_several_vulkan_queues() -> Outcome {
+    crate::queues::add_queues(0)?;
+    random_programs_match_the_model()
+}
+
+fn with_every_launch_alone() -> Outcome {
+    set_env("VULCL_WATCHDOG_MS", "1");
+    random_programs_match_the_model()
 }

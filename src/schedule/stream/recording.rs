@@ -1,0 +1,169 @@
+//! Puts commands into a stream's open batch.
+
+use std::sync::Arc;
+
+use super::{State, Stream};
+use crate::error::Result;
+use crate::geometry::volume;
+use crate::schedule::batch::{Batch, Observers, Start};
+use crate::schedule::{Command, Launch, Step};
+use crate::trace;
+
+impl Stream {
+    /// Has all that is recorded from now on wait for a batch of another stream.
+    pub fn follow(self: &Arc<Self>, other: &Arc<Self>, ticket: u64) -> Result<()> {
+        let value = other.signal_of(ticket);
+        let state = &mut *self.state.lock();
+        self.wake_keeper(state)?;
+        if state.open.as_ref().is_some_and(|batch| !batch.is_empty()) {
+            self.submit(state);
+        }
+        let batch = self.take_open(state)?;
+        let batch = state.open.insert(batch);
+        batch.encoder.recorder()?;
+        batch.after.push((other.clone(), ticket));
+        state.newest_unbounded = batch.number;
+        state.links.follow(&other.queue, value);
+        Ok(())
+    }
+
+    fn take_open(&self, state: &mut State) -> Result<Box<Batch>> {
+        state.open.take().map_or_else(|| self.open_batch(state), Ok)
+    }
+
+    /// Adds a command to the open batch and returns its ticket. The command is emptied, unless nothing is recorded.
+    pub fn record(self: &Arc<Self>, command: &mut Command, observers: Observers) -> Result<u64> {
+        self.queue.check()?;
+        let state = &mut *self.state.lock();
+        self.wake_keeper(state)?;
+        let mut batch = self.take_open(state)?;
+        let is_timed = self.queue.is_compute()
+            && (trace::is_on() || observers.completion.is_some_and(|c| c.is_profiled));
+        let encoded = self.encode(state, &mut batch, command, is_timed);
+        let (ticket, keeps_device_busy) = (batch.number, command.keeps_device_busy());
+        if let Ok(timestamps) = encoded {
+            batch.report_to(observers, command, timestamps);
+        }
+        // Even a command that failed half way may have left something in the command buffer.
+        batch.keep(command);
+        state.pacing.note_command();
+        let watchdog = self.queue.device.adapter.watchdog;
+        let mut submit_now = batch.is_full() || watchdog.is_some_and(|limit| batch.load.is_over(limit));
+        if !submit_now && keeps_device_busy && state.pacing.should_offer(batch.weight) {
+            state.pacing.note_offer(batch.weight);
+            submit_now = state.in_flight.is_empty()
+                || self.queue.completed().is_ok_and(|done| done >= state.newest_signal);
+        }
+        state.open = Some(batch);
+        if submit_now {
+            self.submit(state);
+        }
+        encoded.map(|_| ticket)
+    }
+
+    /// Returns the timestamps around the command, if it is timed. `batch` becomes the one that has its end.
+    fn encode(
+        &self,
+        state: &mut State,
+        batch: &mut Box<Batch>,
+        command: &Command,
+        is_timed: bool,
+    ) -> Result<Option<(Start, usize)>> {
+        if let [step] = &command.steps[..]
+            && !is_timed
+            && self.transfer_directly(state, step)
+        {
+            return Ok(None);
+        }
+        let mut start = None;
+        if is_timed {
+            // Times that overlap would charge one command for another.
+            state.hazards.assume_anything();
+        }
+        for step in &command.steps {
+            self.admit(state, batch, step)?;
+            if let Step::Launch(launch) = step
+                && trace::is_on()
+                && self.queue.device.adapter.is_cpu()
+                && let Some(span) = batch.encoder.dispatch_nothing(launch)?
+            {
+                batch.compiles.push((launch.kernel.name.clone(), span));
+            }
+            if is_timed && start.is_none() {
+                start = batch.encoder.recorder()?.timestamp()?.map(Start::Timestamp);
+            }
+            match step {
+                Step::Launch(launch) if launch.metered.is_some() => {
+                    self.launch_in_pieces(state, batch, step, launch, &mut start)?
+                }
+                _ => batch.encoder.encode(step)?,
+            }
+            if let Step::Copy { extent, .. } | Step::Fill { extent, .. } = step {
+                batch.load.add_bytes(volume(*extent));
+            } else if let Step::Download { to, extent, .. } = step {
+                state.owed_to_host.push_back((to.layout().span(*extent), batch.number));
+            }
+        }
+        let end = if is_timed { batch.encoder.recorder()?.timestamp()? } else { None };
+        Ok(end.map(|end| (start.unwrap_or(Start::Timestamp(end)), end)))
+    }
+
+    /// Notes what a step touches, and puts in what must come before it.
+    fn admit(&self, state: &mut State, batch: &mut Batch, step: &Step) -> Result<()> {
+        if self.queue.is_compute() {
+            step.with_accesses(|accesses| {
+                for access in accesses {
+                    access.resource.usage().mark(self.index(), batch.number, access.changes());
+                }
+            });
+        }
+        if step.reaches_everything() {
+            state.newest_unbounded = batch.number;
+        }
+        batch.encoder.prepare(step, &mut state.hazards)
+    }
+
+    /// Starts a new batch before each region that the open one has no time for. The last holds the command's objects
+    /// for them all, and fails if any did.
+    fn launch_in_pieces(
+        &self,
+        state: &mut State,
+        batch: &mut Box<Batch>,
+        step: &Step,
+        launch: &Launch,
+        start: &mut Option<Start>,
+    ) -> Result<()> {
+        batch.encoder.begin_launch(launch)?;
+        for (region, metered) in launch.regions.iter().zip(launch.metered.iter().cycle()) {
+            if !batch.load.has_room_for(metered, region.groups) {
+                let next = self.open_batch(state)?;
+                batch.hands_on = Some(*start);
+                *start = start.map(|_| Start::EarlierBatch);
+                state.open = Some(std::mem::replace(batch, next));
+                self.submit(state);
+                self.admit(state, batch, step)?;
+                batch.encoder.bind_descriptors(launch)?;
+            }
+            batch.load.add(metered, region.groups);
+            batch.encoder.dispatch(launch, region);
+        }
+        batch.encoder.end_launch(launch);
+        Ok(())
+    }
+
+    /// Mapped memory that the device is not using needs no help from it.
+    fn transfer_directly(&self, state: &State, step: &Step) -> bool {
+        let (from, to, extent) = match step {
+            Step::Upload { from, to, extent } => (Some(*from), to.writable(*extent), *extent),
+            Step::Download { from, to, extent } => (from.mapped(), Some(*to), *extent),
+            _ => return false,
+        };
+        let (Some(from), Some(to)) = (from, to) else { return false };
+        let is_free = self.has_ended(step.last_hazard(self.index()).max(state.newest_unbounded))
+            && !state.owes_to_host(&to.layout().span(extent));
+        if is_free {
+            from.copy_to(to, extent);
+        }
+        is_free
+    }
+}
