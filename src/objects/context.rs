@@ -35,7 +35,6 @@ impl Context {
     ) -> Result<Self> {
         let engines: Arc<[_]> = devices.iter().map(|device| device.engine()).collect::<Result<_>>()?;
         let loaders = engines.iter().map(|engine| Lane::for_loading(engine.clone())).collect();
-        engines.iter().for_each(|engine| engine.warm_up());
         let (pins, addresses, destructors) = Default::default();
         Ok(Self { devices, properties, engines, loaders, pins, addresses, listener, destructors })
     }

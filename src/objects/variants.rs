@@ -32,6 +32,7 @@ static SPECIALISER: Workers = Workers::new("vulcl-special", || 1);
 pub(super) struct Variant {
     pub facts: Facts,
     pub interface: interface::Kernel,
+    pub merged_groups: Option<(u8, u32)>,
     pub kernel: Arc<ComputeKernel>,
 }
 
@@ -152,7 +153,12 @@ impl Variants {
         let fits = u64::from(special.kernel.local_bytes) <= self.capabilities.local_bytes;
         ensure!(fits, CL_OUT_OF_RESOURCES, "it would need too much local memory");
         let kernel = ComputeKernel::new(&Shader::new(&self.device, &special.shader)?, &special.kernel)?;
-        Ok(Variant { facts: special.facts.clone(), interface: special.kernel.clone(), kernel })
+        Ok(Variant {
+            facts: special.facts.clone(),
+            interface: special.kernel.clone(),
+            merged_groups: special.merged_groups,
+            kernel,
+        })
     }
 
     fn add(&self, variant: Variant) {

@@ -16,9 +16,7 @@ use crate::host_place::HostPlace;
 use crate::vulkan::{Buffer, ComputeKernel, Descriptor, Image, Pipeline, TexelBox, Usage};
 
 /// Larger host transfers go through the mover instead of a batch's staging memory.
-const LARGEST_STAGED_TRANSFER: u64 = 512 << 10;
-
-const LARGEST_WRITE_ACROSS_THE_BUS: u64 = 64 << 10;
+const LARGEST_STAGED_TRANSFER: u64 = 1 << 20;
 
 #[derive(Default)]
 pub struct Command {
@@ -151,13 +149,9 @@ impl Place {
         self.seen_through(Buffer::mapped)
     }
 
-    /// The same for a small write, which may also go straight across the bus.
-    pub(super) fn writable(&self, extent: Extent) -> Option<HostPlace> {
-        self.seen_through(if volume(extent) <= LARGEST_WRITE_ACROSS_THE_BUS {
-            Buffer::window
-        } else {
-            Buffer::mapped
-        })
+    /// The same for a write, which may also go straight across the bus.
+    pub(super) fn writable(&self) -> Option<HostPlace> {
+        self.seen_through(Buffer::window)
     }
 
     fn seen_through(&self, address: fn(&Buffer) -> Option<usize>) -> Option<HostPlace> {

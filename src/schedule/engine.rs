@@ -8,9 +8,10 @@ use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
 use super::batch::Observers;
+use super::clock_hold::ClockHold;
 use super::holdings::Owner;
 use super::stream::{Stream, Tickets};
-use super::{Command, Resource, mover};
+use super::{Command, Resource};
 use crate::error::Result;
 use crate::vulkan::{Adapter, ComputeKernel, Device, MOST_QUEUES, PipelineStore, Priority, Queue};
 use crate::{float_mode, process};
@@ -42,6 +43,9 @@ pub struct Engine {
     /// a stream only ever waits for what was submitted before, and no two wait for each other.
     followed: Mutex<[Tickets; MOST_QUEUES]>,
     pub(super) transfer: Option<Arc<Stream>>,
+    clock_hold: Option<Arc<ClockHold>>,
+    /// Whether staging memory has been set aside for large transfers.
+    pub(super) has_staging: OnceCell<()>,
     guard: OnceCell<Arc<ComputeKernel>>,
 }
 
@@ -49,20 +53,15 @@ impl Engine {
     pub fn open(adapter: &'static Adapter, pipeline_store: PipelineStore) -> Result<Arc<Self>> {
         let device = Device::open(adapter, pipeline_store)?;
         let transfer = Queue::transfer(&device)?.map(Stream::new);
-        let (streams, lanes, followed, guard) = Default::default();
-        let engine = Arc::new(Self { device, streams, lanes, followed, transfer, guard });
+        let (streams, lanes, followed, has_staging, guard) = Default::default();
+        let clock_hold = ClockHold::new(adapter);
+        let engine =
+            Arc::new(Self { device, streams, lanes, followed, transfer, clock_hold, has_staging, guard });
         engine.open_stream(0)?;
         OPENED.lock().push(Arc::downgrade(&engine));
         process::at_exit(settle_at_exit);
         let _ = EARLY_DRAIN.try_with(|_| ());
         Ok(engine)
-    }
-
-    /// Does in the background what the first large transfer of a new context would wait for.
-    pub fn warm_up(&self) {
-        if self.transfer.is_some() && !self.device.adapter.is_unified() {
-            mover::warm_up(self.device.clone());
-        }
     }
 
     fn open_stream(&self, index: usize) -> Result<&Arc<Stream>> {
@@ -85,7 +84,12 @@ impl Engine {
     pub(super) fn lend_stream(&self, wanted: Priority) -> Result<Arc<Stream>> {
         let mut lanes = self.lanes.lock();
         let rank = |&(index, priority): &(usize, Priority)| {
-            (priority != wanted, priority != Priority::Medium, lanes[index])
+            (
+                priority != wanted,
+                priority != Priority::Medium,
+                wanted == Priority::High && index == 0,
+                lanes[index],
+            )
         };
         let best = self.device.adapter.queue_priorities().enumerate().min_by_key(rank);
         let stream = self.open_stream(best.map_or(0, |(index, _)| index))?;
@@ -105,6 +109,7 @@ impl Engine {
         observers: Observers,
         after: &Tickets,
     ) -> Result<u64> {
+        self.clock_hold.iter().for_each(ClockHold::note_use);
         let followed = &mut self.followed.lock()[stream.index()];
         for other in self.streams().filter(|other| other.index() != stream.index()) {
             let ticket = after[other.index()].max(command.last_hazard(other.index()));

@@ -10,6 +10,7 @@
 //! locks of two streams.
 
 mod batch;
+mod clock_hold;
 mod command;
 mod completion;
 mod encoder;

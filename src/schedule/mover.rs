@@ -56,10 +56,23 @@ fn most_threads() -> usize {
 }
 
 /// Pinning memory takes longer than filling it, and the allocator keeps a block that was emptied.
-pub(super) fn warm_up(device: Arc<Device>) {
-    HELPERS.run(move || {
-        unless_exiting(|| drop(Buffer::new(&device, Residence::Host, most_threads() as u64 * LARGEST_PIECE)))
-    });
+fn reserve_staging(engine: &Engine) {
+    let bytes = most_threads() as u64 * LARGEST_PIECE;
+    engine.has_staging.get_or_init(|| drop(Buffer::new(&engine.device, Residence::Host, bytes)));
+}
+
+fn wants_staging(engine: &Engine, bytes: u64) -> bool {
+    bytes >= 8 * LARGEST_PIECE
+        && engine.has_staging.get().is_none()
+        && engine.device.adapter.has_copy_engine()
+}
+
+/// A new buffer of this size is likely to be written soon.
+pub(super) fn expect_transfer(engine: &Arc<Engine>, bytes: u64) {
+    if wants_staging(engine, bytes) {
+        let engine = engine.clone();
+        HELPERS.run(move || unless_exiting(|| reserve_staging(&engine)));
+    }
 }
 
 /// Runs an upload or a download to its end. The device must be done with the place on its side.
@@ -71,8 +84,11 @@ pub(super) fn transfer(engine: &Engine, stream: &Arc<Stream>, step: &Step) -> Re
     };
     let _span = trace::span("transfer", if is_upload { "write" } else { "read" });
     let bytes = volume(extent);
+    if wants_staging(engine, bytes) {
+        reserve_staging(engine);
+    }
     let threads = ((bytes / BYTES_A_THREAD) as usize).clamp(1, most_threads());
-    let piece_bytes = (bytes / (4 * threads as u64)).next_power_of_two().clamp(SMALLEST_PIECE, LARGEST_PIECE);
+    let piece_bytes = (bytes / threads as u64).next_power_of_two().clamp(SMALLEST_PIECE, LARGEST_PIECE);
     // Only buffers are shared with the copy engine.
     let copier = engine.transfer.as_ref().filter(|_| matches!(device, Place::Buffer(..)));
     let transfer = Arc::new(Transfer {
@@ -106,7 +122,7 @@ impl Transfer {
     }
 
     fn work(&self, mut pieces: impl Iterator<Item = Piece>) -> Result<()> {
-        if let Some(mapped) = self.device.mapped() {
+        if let Some(mapped) = if self.is_upload { self.device.writable() } else { self.device.mapped() } {
             let (from, to) = if self.is_upload { (self.host, mapped) } else { (mapped, self.host) };
             pieces.for_each(|(origin, extent)| from.at(origin).copy_to(to.at(origin), extent));
             return Ok(());

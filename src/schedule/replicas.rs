@@ -109,10 +109,13 @@ impl Replicas {
     /// The copy on the context's device with this index, made at its first use.
     pub fn on(&self, device: usize) -> Result<&Resource> {
         self.copies[device].get_or_try_init(|| {
-            let device = &self.engines[device].device;
+            let engine = &self.engines[device];
             match self.contents {
-                Contents::Bytes(size) => Buffer::new(device, Residence::Device, size).map(Resource::Buffer),
-                Contents::Texels(spec) => Image::new(device, spec).map(Resource::Image),
+                Contents::Bytes(size) => {
+                    mover::expect_transfer(engine, size);
+                    Buffer::new(&engine.device, Residence::Device, size).map(Resource::Buffer)
+                }
+                Contents::Texels(spec) => Image::new(&engine.device, spec).map(Resource::Image),
             }
         })
     }

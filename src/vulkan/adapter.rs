@@ -195,6 +195,10 @@ impl Adapter {
         on(drm.has_render).then_some((drm.render_major, drm.render_minor))
     }
 
+    pub fn slows_without_cuda(&self) -> bool {
+        self.properties.driver.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
+    }
+
     pub fn has_high_addresses(&self) -> bool {
         self.has_addresses() && self.quirks.has_high_addresses
     }

@@ -6,7 +6,7 @@ use super::allocator::Purpose;
 use super::{Checked, Device, Residence, shared};
 use crate::error::Result;
 
-/// Mapping takes time in proportion to size, and only small writes use it.
+/// Mapping takes time in proportion to size, and the copy engine is quicker for large writes.
 const LARGEST_WINDOW: u64 = 64 << 20;
 
 #[derive(Clone, Copy, Default)]

@@ -46,7 +46,7 @@ impl Priority {
 
 impl QueuePlan {
     /// A long kernel on the graphics family holds up the display, so that family serves only where it must, or
-    /// with `starts_on_graphics`. None if the device cannot compute.
+    /// with `starts_on_graphics`, which also makes do with two queues. None if the device cannot compute.
     pub fn new(families: &[vk::QueueFamilyProperties], starts_on_graphics: bool) -> Option<Self> {
         let find = |wanted: Flags, unwanted: Flags| {
             let fits = |flags: Flags| flags.contains(wanted) && !flags.intersects(unwanted);
@@ -61,7 +61,7 @@ impl QueuePlan {
         if starts_on_graphics {
             plan.add(families, general, PRIORITIES[0]);
         }
-        for &priority in &PRIORITIES[plan.slots.len()..] {
+        for &priority in &PRIORITIES[if starts_on_graphics { 1..2 } else { 0..MOST_QUEUES }] {
             plan.add(families, compute, priority);
         }
         if plan.slots.len() == 1 {
@@ -135,6 +135,6 @@ mod tests {
     #[test]
     fn only_the_first_queue_starts_on_graphics() {
         let nvidia = [(ALL | SPARSE, 16), (Flags::TRANSFER | SPARSE, 2), (COMPUTE | SPARSE, 8)];
-        assert_eq!(plan(&nvidia, true), (vec![0, 2, 2, 2, 2, 1], 5, Some(5), Some(5)));
+        assert_eq!(plan(&nvidia, true), (vec![0, 2, 1], 2, Some(2), Some(2)));
     }
 }

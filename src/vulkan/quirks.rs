@@ -33,6 +33,9 @@ pub(super) fn of_compiler(properties: &Properties, filters_floats: bool) -> Quir
         merges_wide_divisions: nvidia,
         miscompiles_short_integers: nvidia,
         miscompiles_variable_pointers: nvidia,
+        miscompiles_longs: nvidia,
+        merges_nested_loops: nvidia,
+        starts_groups_slowly: nvidia,
         confuses_signed_zeros: lavapipe || mesa_version(properties).is_some(),
         widens_sub_group_barriers: lavapipe,
         limits_nesting: lavapipe,
@@ -47,7 +50,9 @@ pub(super) fn of_compiler(properties: &Properties, filters_floats: bool) -> Quir
             Id::MESA_RADV | Id::AMD_OPEN_SOURCE | Id::AMD_PROPRIETARY | Id::INTEL_OPEN_SOURCE_MESA
         ),
     };
-    quirks.with(|name| settings::get().assumes_quirk(name))
+    let mut quirks = quirks.with(|name| settings::get().assumes_quirk(name));
+    quirks.starts_groups_slowly &= properties.core.limits.max_compute_work_group_invocations >= 1024;
+    quirks
 }
 
 /// Whether `Fma` of floats, and of doubles, is one instruction that rounds once. Mesa splits it for the Raspberry Pi and
@@ -78,6 +83,7 @@ pub(super) fn preserves_denormals_everywhere(id: Id) -> bool {
 }
 
 /// Independent launches take 1.7 times as long on NVIDIA's compute-only family, and its chips preempt a long kernel.
+/// Each queue adds 10 to 35 ms to opening the device.
 pub(super) fn starts_on_graphics(id: Id) -> bool {
     id == Id::NVIDIA_PROPRIETARY
 }

@@ -23,8 +23,14 @@ quirks! {
     merges_wide_divisions,
     /// NVIDIA 580: 8- and 16-bit integers lose or gain signs in bit counts, divisions and conversions.
     miscompiles_short_integers,
+    /// NVIDIA 580: the high word of an extended integer, or the low bit of a sum, may come out wrong at 64 bits.
+    miscompiles_longs,
+    /// NVIDIA 580: a loop at the very start of another becomes one with it, so a sub-group does not meet again after it.
+    merges_nested_loops,
     /// NVIDIA 580: a shader that has device addresses gives wrong values if it declares `VariablePointers`.
     miscompiles_variable_pointers,
+    /// NVIDIA 580: about one group starts in a nanosecond, which is what limits a light kernel.
+    starts_groups_slowly,
     /// Mesa 25.0: a choice between the bits of 1.0 or -1.0 and a zero may give the other zero, and lavapipe takes
     /// `x + 0.0` for `x`.
     confuses_signed_zeros,

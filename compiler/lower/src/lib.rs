@@ -63,6 +63,8 @@ pub struct Special {
     /// What it relies on, which may be less than it was told.
     pub facts: Facts,
     pub kernel: Kernel,
+    /// The axis along which several of the launch's groups are one of Vulkan's, and how many.
+    pub merged_groups: Option<(u8, u32)>,
     pub shader: Vec<u32>,
 }
 
@@ -158,6 +160,6 @@ impl<'a> Program<'a> {
             Job::start(&mut shared, wanted, None)?.specialise(&mut shared, facts, observer.as_deref_mut())?;
         let job = job.finish(&mut shared, observer)?;
         let (kernel, shader) = emit::emit(&job, self.target, 0)?;
-        Ok(Special { facts: job.facts, kernel, shader })
+        Ok(Special { facts: job.facts, kernel, merged_groups: job.merged_groups, shader })
     }
 }

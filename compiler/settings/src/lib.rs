@@ -78,6 +78,8 @@ settings! {
         "Which kernels get [special pipelines](specialising.md): `hot` ones, in the background; `none`; or `all`, before their first launch.";
     "VULCL_STAGING" => staging: bool = false, "0",
         "With 1, never map buffers directly, and move data as on a discrete GPU.";
+    "VULCL_HOLD_CLOCK" => hold_clock: bool = true, "1",
+        "With 0, an NVIDIA GPU is left to [lower its clock](queues.md#nvidias-clock) under light use.";
     "VULCL_WATCHDOG_MS" => watchdog_ms: Option<u64> = None, "by the driver",
         "The time after which the system resets a busy GPU, so that [long work is cut](queues.md#watchdogs) to fit; 0 for none.";
     "VULCL_MASK" => mask: Vec<Feature> = Vec::new(), "none",

@@ -41,6 +41,7 @@ impl Binder<'_> {
         };
         if let Some(variant) = variants.choose(command, hold, observe) {
             (self.interface, self.launch.kernel) = (&variant.interface, variant.kernel.clone());
+            self.merged_groups = variant.merged_groups;
         }
     }
 

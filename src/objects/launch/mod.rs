@@ -56,6 +56,7 @@ struct Binder<'a> {
     launch: Launch,
     afterwards: Vec<Step>,
     windows: Windows,
+    merged_groups: Option<(u8, u32)>,
 }
 
 impl Code {
@@ -125,6 +126,7 @@ impl Code {
             launch,
             afterwards: Vec::new(),
             windows: Windows::default(),
+            merged_groups: None,
         };
         for index in 0..arguments.values.len() {
             let bound = binder.bind_argument(command, index)?;

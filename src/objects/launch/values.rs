@@ -80,7 +80,7 @@ impl Binder<'_> {
                 }
             }
         }
-        let Launch { kernel, regions, .. } = &mut self.launch;
+        let Launch { kernel, regions, metered, .. } = &mut self.launch;
         range.each_region(most_groups, |region| {
             ensure!(
                 regions.len() < MOST_REGIONS,
@@ -88,8 +88,12 @@ impl Binder<'_> {
                 "the range needs more than {MOST_REGIONS} dispatches"
             );
             inputs.set_range(interface, range, |value| range.value(region, value))?;
-            let (pipeline, groups) =
+            let (pipeline, mut groups) =
                 (kernel.pipeline(&inputs.constants)?, region.map(|stretch| stretch.groups));
+            if let Some((axis, count)) = self.merged_groups {
+                groups[usize::from(axis)] /= count;
+                metered.iter_mut().for_each(|metered| metered.items_a_group *= u64::from(count));
+            }
             regions.push(Region {
                 pipeline,
                 groups,

@@ -154,7 +154,7 @@ impl Stream {
     /// Mapped memory that the device is not using needs no help from it.
     fn transfer_directly(&self, state: &State, step: &Step) -> bool {
         let (from, to, extent) = match step {
-            Step::Upload { from, to, extent } => (Some(*from), to.writable(*extent), *extent),
+            Step::Upload { from, to, extent } => (Some(*from), to.writable(), *extent),
             Step::Download { from, to, extent } => (from.mapped(), Some(*to), *extent),
             _ => return false,
         };

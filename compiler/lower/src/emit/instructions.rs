@@ -54,6 +54,15 @@ impl Emitter<'_> {
             }
             Op::Glsl(op) => self.glsl(op, ty, args),
             Op::Extract(lane) => self.w.compute(Spv::CompositeExtract, ty, &[args[0], lane]),
+            Op::Pair => {
+                let words = self.w.compose(Type::I32, args);
+                self.w.compute(Spv::Bitcast, ty, &[words])
+            }
+            Op::Word { is_high } => {
+                let two_words = self.w.vector(Type::I32, 2);
+                let words = self.w.compute(Spv::Bitcast, two_words, args);
+                self.w.compute(Spv::CompositeExtract, ty, &[words, is_high.into()])
+            }
             Op::Offset { scale } => {
                 let factor = self.w.constant(Type::I64, scale);
                 let bytes =
@@ -71,6 +80,16 @@ impl Emitter<'_> {
                 let (pointer, value) = (self.element(array, args[0]), self.w.compose(accessed, &args[1..]));
                 let operands = self.element_operands(Spv::Store, array, volatile);
                 self.effect(Spv::Store, &[vec![pointer, value], operands].concat())
+            }
+            Op::LoadLane(array) => {
+                let (pointer, operands) =
+                    (self.lane(array, args), self.element_operands(Spv::Load, array, false));
+                self.w.compute(Spv::Load, ty, &[vec![pointer], operands].concat())
+            }
+            Op::StoreLane(array) => {
+                let (pointer, operands) =
+                    (self.lane(array, args), self.element_operands(Spv::Store, array, false));
+                self.effect(Spv::Store, &[vec![pointer, args[2]], operands].concat())
             }
             Op::Atomic(op, _) => {
                 let pointer = self.pointer(

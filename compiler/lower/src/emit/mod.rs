@@ -149,6 +149,14 @@ impl Emitter<'_> {
         self.w.compute(Spv::AccessChain, pointer, &[variable, index])
     }
 
+    /// A pointer to one lane of an element in local memory. The first two operands say which.
+    fn lane(&mut self, id: u32, operands: &[Id]) -> Id {
+        let (element, scalar) =
+            (self.element(id, operands[0]), self.w.scalar(self.function.arrays[id as usize].scalar));
+        let pointer = self.w.pointer(StorageClass::Workgroup, scalar);
+        self.w.compute(Spv::AccessChain, pointer, &[element, operands[1]])
+    }
+
     fn length(&mut self, array: &Array) -> Id {
         let (w, mut terms) = (&mut self.w, Vec::new());
         let word = w.scalar(Type::I32);

@@ -22,6 +22,10 @@ impl Builder<'_> {
                 let whole = &function[whole];
                 whole.args.get(index as usize).copied().filter(|_| whole.op == Op::Tuple)
             }
+            (Op::Word { is_high }, &[long]) => match self.inst(long) {
+                pair if pair.op == Op::Pair => Some(pair.args[usize::from(is_high)]),
+                _ => self.known(long).map(|bits| self.word(if is_high { bits >> 32 } else { bits })),
+            },
             (Op::Offset { scale }, &[base, index]) => self.fold_offset(base, index, scale),
             (Op::Core(Spv::Select), &[condition, yes, no]) => self.fold_select(condition, yes, no),
             (Op::Core(op), &[a]) => self.fold_conversion(op, ty, a),

@@ -34,6 +34,14 @@ impl Linear {
         sum
     }
 
+    /// The same for an index into an array, which then counts elements. Its root means nothing.
+    pub fn of_index(function: &Function, index: Value) -> Self {
+        let mut sum = Self { root: index, terms: SmallVec::new(), constant: 0, scale_bits: 0 };
+        sum.add(function, index, 1, DEPTH);
+        sum.terms.sort_unstable();
+        sum
+    }
+
     /// How many bytes lie from `other` to this, if that is constant.
     pub fn distance_from(&self, other: &Self) -> Option<i32> {
         let is_alike = self.root == other.root && self.terms == other.terms;

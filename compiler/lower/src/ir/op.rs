@@ -25,6 +25,12 @@ pub enum Op {
     /// Several results, which `Extract` takes apart at once. Never in a block.
     Tuple,
     Extract(u32),
+    /// The 64-bit integer of two words, the low one first.
+    Pair,
+    /// The low word of a 64-bit integer, or its high one.
+    Word {
+        is_high: bool,
+    },
     /// `UMulExtended` gives only the high half.
     Core(Spv),
     /// Float arithmetic that may be fused, or a division that may be rough.
@@ -63,6 +69,9 @@ pub enum Op {
         volatile: bool,
     },
     AtomicElement(Spv, u32),
+    /// These two take such an index, and that of one lane of the element.
+    LoadLane(u32),
+    StoreLane(u32),
     Barrier(Scope, Fence),
     Fence(Fence),
     /// Stands before a sequentially consistent atomic, or for such a fence: see `passes::order_sequentially`.
@@ -212,7 +221,19 @@ impl Op {
     /// Equal operands give an equal result, anywhere.
     pub fn is_pure(self) -> bool {
         use Op::*;
-        matches!(self, Core(_) | Loose(_) | Glsl(_) | Mad | Opaque | Offset { .. } | InSpace(_) | Extract(_))
+        matches!(
+            self,
+            Core(_)
+                | Loose(_)
+                | Glsl(_)
+                | Mad
+                | Opaque
+                | Offset { .. }
+                | InSpace(_)
+                | Extract(_)
+                | Pair
+                | Word { .. }
+        )
     }
 
     /// No access may move past it.
@@ -231,7 +252,7 @@ impl Op {
         match self {
             Load(Access { volatile, .. }) | LoadElement { volatile, .. } => volatile,
             Image(op) | BoundImage(op, ..) => matches!(op, ImageOp::Write(_)),
-            SubGroup(..) | AtAddress | AtElement(_) => false,
+            SubGroup(..) | LoadLane(_) | AtAddress | AtElement(_) => false,
             _ => !self.is_pure(),
         }
     }

@@ -70,6 +70,8 @@ impl Function {
             Op::Glsl(_) => ty.is_float() && all(1, ty),
             Op::Opaque => ty.is_float() && all(1, ty),
             Op::Offset { .. } => ty == I64 && all(2, I64),
+            Op::Pair => ty == I64 && all(2, I32),
+            Op::Word { .. } => ty == I32 && all(1, I64),
             Op::AtAddress => ty == Place && all(2, I32),
             Op::AtElement(_) => ty == Place && all(1, I32),
             Op::InSpace(_) => ty == Bool && all(1, I64),
@@ -86,6 +88,8 @@ impl Function {
             Op::LoadElement { .. } | Op::StoreElement { .. } | Op::AtomicElement(..) => {
                 args.first() == Some(&I32)
             }
+            Op::LoadLane(_) => all(2, I32),
+            Op::StoreLane(_) => matches!(args, [I32, I32, _]),
             Op::Image(ImageOp::Sample(_)) => {
                 matches!(args, [I64, I64, rest @ ..] if rest.iter().all(|arg| matches!(arg, I32 | F32)))
             }

@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::flow::Flow;
 use super::{Job, Shared};
 use crate::Result;
-use crate::ir::{BlockId, Builder, Exit, Function, Graph, Inst, Op, Spv, Value};
+use crate::builtins::load_lanes;
+use crate::ir::{BlockId, Builder, Exit, Function, Graph, Inst, Op, Space, Spv, Value};
 
 /// The instruction that frees a lock, and the header of the loop that took it.
 struct Release {
@@ -35,7 +36,12 @@ pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
             blocks[rest].body = blocks[release.block].body.split_off(cut);
             blocks[rest].exit = std::mem::take(&mut blocks[release.block].exit);
         }
-        let mut exit = Exit::branch(b.ne(b.opaque_zero(), 0), [release.header, rest]);
+        // A condition that is the same each time would let a compiler remove the branch from a copy of the loop.
+        let write = b.inst(release.write);
+        let (ty, space) =
+            (b.function().accessed_type(&write).as_int(), write.op.space().unwrap_or(Space::Generic));
+        let lock = load_lanes(&b, write.args[0], space, ty.bytes(), true, ty, 1)[0];
+        let mut exit = Exit::branch(b.ne(b.and(b.low(lock), b.opaque_zero()), 0), [release.header, rest]);
         exit.edges[0].args = b.function().blocks[release.header].params.clone();
         b.end_block(exit);
     }

@@ -10,6 +10,7 @@ mod fence_sub_groups;
 mod flow;
 mod hide_zeros;
 mod inline;
+mod keep_loops_apart;
 mod keep_sign_bits;
 mod lock_local_atomics;
 mod loops;
@@ -63,6 +64,8 @@ pub struct Job {
     pub function: Function,
     /// Empty for the general pipeline.
     pub facts: Facts,
+    /// The axis along which several of the launch's groups are one of Vulkan's, and how many.
+    pub merged_groups: Option<(u8, u32)>,
     pub follows_stored_pointers: bool,
     /// It stores the address of a buffer, or computes with it as a number.
     pub shows_addresses: bool,
@@ -106,6 +109,7 @@ const EARLY: Passes = &[
 
 const SPECIAL: Passes = &[
     ("assume-facts", ALWAYS, special::assume_facts::run),
+    ("merge-groups", |target| target.quirks.starts_groups_slowly, special::merge_groups::run),
     ("unroll-short-loops", ALWAYS, unroll::short_loops),
     ("keep-in-registers", ALWAYS, special::keep_in_registers::run),
     ("unroll-in-part", ALWAYS, unroll::in_part),
@@ -128,9 +132,12 @@ const LATE: Passes = &[
     ("lower-divisions", |target| !target.int64 || target.quirks.merges_wide_divisions, lower_divisions::run),
     ("widen-integers", widen_integers::is_needed, widen_integers::run),
     ("split-longs", |target| !target.int64, split_longs::run),
+    ("split-numbers", |target| target.int64 && target.quirks.miscompiles_longs, split_longs::numbers::run),
     ("convert-by-halves", |target| target.quirks.misrounds_unsigned_words, convert_by_halves::run),
     ("fence-sub-groups", |target| target.quirks.widens_sub_group_barriers, fence_sub_groups::run),
     ("simplify", ALWAYS, |_, job| simplify::run(&mut job.function)),
+    ("merge-local-loads", ALWAYS, special::merge_local_loads::run),
+    ("keep-loops-apart", |target| target.quirks.merges_nested_loops, keep_loops_apart::run),
     ("hide-zeros", |target| target.quirks.confuses_signed_zeros, hide_zeros::run),
     ("merge-returns", ALWAYS, merge_returns::run),
 ];

@@ -6,10 +6,12 @@ tests! {
     NATIVE => every_form_of_lock_is_released;
 }
 
-/// Each takes a lock, does `WORK`, and frees it.
+/// Each takes a lock, does `WORK`, and frees it, or gets the same done by retrying.
 const FORMS: &[&str] = &[
     "bool done = false; while (!done) { if (atomic_cmpxchg(lock, 0, 1) == 0) { WORK; atomic_xchg(lock, 0); done = true; } }",
     "for (;;) if (!atomic_xchg(lock, 1)) { WORK; *lock = 0; break; }",
+    "for (;;) { uint seen = *(volatile global uint *)sum; if (atomic_cmpxchg(sum, seen, seen + id) == seen) break; }",
+    "uint ticket = atomic_inc(lock + 1); while (*lock != ticket); WORK; atomic_inc(lock);",
     "while (atomic_cmpxchg(lock, 0, 1)); WORK; atomic_and(lock, 0);",
     "do while (*lock); while (atomic_or(lock, 1)); WORK; atomic_xchg(lock, 0);",
     "uint ticket = atomic_inc(lock + 1); while (atomic_add(lock, 0) != ticket); WORK; atomic_inc(lock);",

@@ -135,7 +135,7 @@ fn groups(mut run: Run, zeros: &[u32]) -> Vec<Group> {
 }
 
 /// How many of each integer's lowest bits are surely zero, up to `WIDEST`. Each starts at the most and only falls.
-fn low_zeros(function: &Function, facts: &Facts) -> Vec<u32> {
+pub fn low_zeros(function: &Function, facts: &Facts) -> Vec<u32> {
     let (flow, graph) = (Flow::new(function), function.graph());
     let defined = graph
         .order

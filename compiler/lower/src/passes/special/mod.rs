@@ -7,5 +7,7 @@ mod aliases;
 pub mod assume_facts;
 pub mod keep_in_registers;
 pub mod merge_accesses;
+pub mod merge_groups;
+pub mod merge_local_loads;
 pub mod narrow_indices;
 pub mod sink_stores;

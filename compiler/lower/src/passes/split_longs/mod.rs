@@ -1,5 +1,6 @@
 //! Holds each 64-bit integer as two words, on a device without them. Divisions are gone by now.
 
+pub mod numbers;
 mod pair;
 mod prepare;
 
@@ -8,17 +9,21 @@ use smallvec::smallvec;
 use super::{Job, Shared};
 use crate::Result;
 use crate::error::bail;
-use crate::ir::{Builder, Function, Glsl, Inst, Op, Parts, Spv, Type, Value};
+use crate::ir::{Builder, Glsl, Inst, Op, Parts, Spv, Type, Value};
 use pair::Pairs;
 pub use pair::words_of_float;
 
 pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     prepare::switches(&mut job.function);
     prepare::collectives(&mut job.function, shared.target)?;
-    job.function.retype(|ty| if ty == Type::I64 { smallvec![Type::I32; 2] } else { smallvec![ty] }, translate)
+    job.function.retype(
+        |ty| if ty == Type::I64 { smallvec![Type::I32; 2] } else { smallvec![ty] },
+        |b, old, inst, args| translate(b, inst, inst.args.first().map(|&first| old[first].ty), args),
+    )
 }
 
-fn translate(b: &Builder, old: &Function, inst: &Inst, args: &[Parts]) -> Result<Parts> {
+/// `from` is the type that the first operand had.
+fn translate(b: &Builder, inst: &Inst, from: Option<Type>, args: &[Parts]) -> Result<Parts> {
     let scalars = |args: &[Parts]| args.iter().map(|parts| parts[0]).collect::<Vec<Value>>();
     if inst.op.space().is_some() && args[0].len() == 2 {
         let place = b.emit(Op::AtAddress, Type::Place, &args[0]);
@@ -56,7 +61,7 @@ fn translate(b: &Builder, old: &Function, inst: &Inst, args: &[Parts]) -> Result
         Op::Core(op @ (ConvertUToF | ConvertSToF)) if inst.ty == Type::F32 => {
             return Ok(smallvec![pairs.nearest_float(pair(0), op == ConvertSToF)]);
         }
-        Op::Core(op @ (ConvertFToU | ConvertFToS)) if old[inst.args[0]].ty == Type::F32 => {
+        Op::Core(op @ (ConvertFToU | ConvertFToS)) if from == Some(Type::F32) => {
             pairs.truncate_float(args[0][0], op == ConvertFToS)
         }
         Op::Core(op) if inst.ty == Type::Bool => return Ok(smallvec![pairs.compare(op, pair(0), pair(1))]),
