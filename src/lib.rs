@@ -10,6 +10,7 @@ mod float_mode;
 mod geometry;
 mod host_place;
 mod objects;
+mod opengl;
 mod process;
 mod schedule;
 mod trace;

@@ -128,6 +128,15 @@ pub fn map_zeros_at(address: usize, size: usize) -> io::Result<()> {
     }
 }
 
+pub fn is_mapped(address: usize, size: usize) -> bool {
+    // SAFETY: neither call changes or reads the memory.
+    unsafe {
+        let offset = address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        address.checked_add(size).is_some()
+            && libc::msync((address - offset) as _, offset + size, libc::MS_ASYNC) == 0
+    }
+}
+
 pub fn mark_exiting() {
     EXITING.store(true, Ordering::SeqCst);
 }

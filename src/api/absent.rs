@@ -1,6 +1,6 @@
 //! The answers that the specification sets for optional features that vulcl does not advertise.
 
-use super::{Handle, In};
+use super::Handle;
 use crate::error::Result;
 use crate::objects::Kind;
 use crate::objects::{Device, Memory};
@@ -17,8 +17,4 @@ pub fn partition(device: Handle<Device>) -> Result<()> {
 
 pub fn pipe(_: Handle<Memory>) -> Result<()> {
     bail!(CL_INVALID_MEM_OBJECT, "the object is not a pipe: the device has none")
-}
-
-pub fn gl_context(_properties: In<isize>) -> Result<()> {
-    bail!(CL_INVALID_OPERATION, "the platform does not share with OpenGL")
 }

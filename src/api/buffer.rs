@@ -2,7 +2,8 @@
 
 use opencl_sys::*;
 
-use super::{Handle, Host, In, Raw, memory_flags, property_pairs, required};
+use super::sharing_properties::{Properties, close_imported};
+use super::{Handle, Host, In, Raw, external_memory, memory_flags, required};
 use crate::error::Result;
 use crate::geometry::Pitched;
 use crate::objects::{Context, Memory, Origin};
@@ -10,7 +11,7 @@ use crate::objects::{Context, Memory, Origin};
 const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: u64 = 0x5000;
 
 pub fn create(context: Handle<Context>, flags: u64, size: u64, host: Host) -> Result<Raw> {
-    make(context, &[], flags, size, host)
+    make(context, Ok(Properties::default()), flags, size, host)
 }
 
 pub fn create_with_properties(
@@ -20,12 +21,19 @@ pub fn create_with_properties(
     size: u64,
     host: Host,
 ) -> Result<Raw> {
-    make(context, properties.properties(), flags, size, host)
+    make(context, Properties::read(properties), flags, size, host)
 }
 
-fn make(context: Handle<Context>, properties: &[u64], flags: u64, size: u64, host: Host) -> Result<Raw> {
-    let context = context.get()?;
-    let is_addressed = wants_address(context, properties)?;
+fn make(
+    context: Handle<Context>,
+    properties: Result<Properties>,
+    flags: u64,
+    size: u64,
+    host: Host,
+) -> Result<Raw> {
+    let (context, mut properties) = (context.get()?, properties?);
+    let import = external_memory::import(context, &mut properties, flags, host.address() != 0)?;
+    let is_addressed = wants_address(context, &mut properties)?;
     memory_flags::check(flags)?;
     check_size(size, context.max_buffer_bytes())?;
     // SAFETY: this is the box that the call describes.
@@ -34,12 +42,25 @@ fn make(context: Handle<Context>, properties: &[u64], flags: u64, size: u64, hos
         .transpose()?;
     let flags = if flags == 0 { CL_MEM_READ_WRITE } else { flags };
     let used = initial.filter(|_| flags & CL_MEM_USE_HOST_PTR != 0);
+    if let Some(import) = import {
+        check_size(size, external_memory::room(&import).unwrap_or(size))?;
+        let memory = Memory::create(
+            context,
+            flags,
+            &properties.words,
+            size,
+            None,
+            import.origin(context, size, None)?,
+        )?;
+        close_imported(import.fd);
+        return Ok(memory.retain());
+    }
     let origin = match used.and_then(|used| Some((context.addresses.find_svm(host.address())?, used))) {
         Some((shared, used)) => check_size(size, shared.room()).map(|()| Origin::Svm(shared, used))?,
         None if is_addressed => Origin::Addressed(initial),
         None => Origin::Fresh(initial),
     };
-    Ok(Memory::create(context, flags, properties, size, None, origin)?.retain())
+    Ok(Memory::create(context, flags, &properties.words, size, None, origin)?.retain())
 }
 
 pub(super) fn check_size(size: u64, most: u64) -> Result<()> {
@@ -60,24 +81,17 @@ pub(super) fn check_device_addresses(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// The one property that a buffer can have.
-pub(super) fn wants_address(context: &Context, properties: &[u64]) -> Result<bool> {
-    let pairs =
-        property_pairs(properties, |name| error!(CL_INVALID_PROPERTY, "property {name:#x} is given twice"))?;
-    for &[name, value] in pairs {
-        ensure!(
-            name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT,
-            CL_INVALID_PROPERTY,
-            "memory property {name:#x} is not supported"
-        );
-        ensure!(
-            value <= 1,
-            CL_INVALID_PROPERTY,
-            "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT is {value}, not a cl_bool"
-        );
-        check_device_addresses(context)?;
-    }
-    Ok(pairs.iter().any(|&[_, value]| value == 1))
+/// The one property that a buffer of the device's own memory can have.
+fn wants_address(context: &Context, properties: &mut Properties) -> Result<bool> {
+    let given = properties.take(CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT);
+    properties.refuse_the_rest()?;
+    let Some(value) = given.map(|values| values[0]) else { return Ok(false) };
+    ensure!(value <= 1, CL_INVALID_PROPERTY, "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT is {value}, not a cl_bool");
+    check_device_addresses(context).map(|()| value == 1)
+}
+
+pub(super) fn has_address(memory: &Memory) -> bool {
+    memory.image.is_none() && memory.root().properties.starts_with(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1])
 }
 
 pub fn create_part(buffer: Handle<Memory>, flags: u64, kind: u32, region: In<[usize; 2]>) -> Result<Raw> {

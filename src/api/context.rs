@@ -9,7 +9,11 @@ use super::{
     unknown_query,
 };
 use crate::error::Result;
+use crate::objects::gl_sharing::{Display, GlContext, ShareGroup};
 use crate::objects::{Context, Device, Object, Platform};
+
+const CL_WGL_HDC_KHR: isize = 0x200B;
+const CL_CGL_SHAREGROUP_KHR: isize = 0x200C;
 
 type ErrorCallback = Option<Callback<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>>;
 
@@ -49,6 +53,23 @@ fn make(
     devices: impl FnOnce() -> Result<Vec<&'static Object<Device>>>,
 ) -> Result<Raw> {
     let properties = properties.properties();
+    let gl = read_properties(properties)?;
+    ensure!(notify.is_some() || data.is_null(), CL_INVALID_VALUE, "user_data is given without pfn_notify");
+    let devices = devices()?;
+    ensure!(
+        devices.len() <= Context::MOST_DEVICES,
+        CL_OUT_OF_RESOURCES,
+        "a context holds at most {} devices",
+        Context::MOST_DEVICES
+    );
+    let gl = gl.map(ShareGroup::join).transpose()?;
+    let listener = notify.map(|notify| Box::new(move |message: &CStr| notify.call(message, data)) as _);
+    Ok(Object::new(Context::new(devices, properties.to_vec(), gl, listener)?).retain())
+}
+
+/// Returns the OpenGL context that they name, if any.
+pub(super) fn read_properties(properties: &[isize]) -> Result<Option<GlContext>> {
+    let (mut context, mut displays) = (0, Vec::new());
     for &[name, value] in
         property_pairs(properties, |name| error!(CL_INVALID_PROPERTY, "property {name:#x} is given twice"))?
     {
@@ -63,19 +84,23 @@ fn make(
                 CL_INVALID_PROPERTY,
                 "CL_CONTEXT_INTEROP_USER_SYNC is {value}"
             ),
+            CL_GL_CONTEXT_KHR => context = value as usize,
+            CL_EGL_DISPLAY_KHR => displays.extend((value != 0).then_some(Display::Egl(value as usize))),
+            CL_GLX_DISPLAY_KHR => displays.extend((value != 0).then_some(Display::Glx(value as usize))),
+            CL_WGL_HDC_KHR | CL_CGL_SHAREGROUP_KHR => {
+                ensure!(value == 0, CL_INVALID_OPERATION, "only EGL and GLX are supported")
+            }
             _ => bail!(CL_INVALID_PROPERTY, "property {name:#x} is not supported"),
         }
     }
-    ensure!(notify.is_some() || data.is_null(), CL_INVALID_VALUE, "user_data is given without pfn_notify");
-    let devices = devices()?;
-    ensure!(
-        devices.len() <= Context::MOST_DEVICES,
-        CL_OUT_OF_RESOURCES,
-        "a context holds at most {} devices",
-        Context::MOST_DEVICES
-    );
-    let listener = notify.map(|notify| Box::new(move |message: &CStr| notify.call(message, data)) as _);
-    Ok(Object::new(Context::new(devices, properties.to_vec(), listener)?).retain())
+    match (context, &displays[..]) {
+        (_, [_, _, ..]) => bail!(CL_INVALID_OPERATION, "both an EGL and a GLX display are given"),
+        (0, _) => Ok(None),
+        (_, []) => {
+            bail!(CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR, "CL_GL_CONTEXT_KHR is given without a display")
+        }
+        (handle, &[display]) => Ok(Some(GlContext { display, handle })),
+    }
 }
 
 pub fn info(context: Handle<Context>, name: u32) -> Result<Info> {

@@ -26,6 +26,7 @@ pub fn info(device: Handle<Device>, name: u32) -> Result<Info> {
         arithmetic,
         unadvertised,
         spirv_info::info,
+        super::sharing_properties::device_info,
         vendor_info::nvidia,
         vendor_info::amd,
     ];

@@ -25,7 +25,7 @@ pub struct Enqueue<'a> {
     pub queue: &'a Object<Queue>,
     /// Takes the command in place of the queue, and gives its sync point.
     recording: Option<(&'a CommandBuffer, Out<u32>)>,
-    waits: WaitList,
+    pub waits: WaitList,
     event: Option<Out<Raw>>,
     pub order: Order,
     pub blocking: bool,

@@ -17,7 +17,7 @@ pub fn create_for_user(context: Handle<Context>) -> Result<Raw> {
 pub fn set_status(event: Handle<Event>, status: i32) -> Result<()> {
     // Its own callback may release it.
     let event = event.get()?.share();
-    ensure!(event.queue().is_none(), CL_INVALID_EVENT, "the event is a command's, not a user event");
+    ensure!(event.command_type == CL_COMMAND_USER, CL_INVALID_EVENT, "the event is not a user event");
     ensure!(
         status <= CL_COMPLETE,
         CL_INVALID_VALUE,

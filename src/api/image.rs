@@ -4,10 +4,11 @@ use kernel_interface::{ImageAccess, ImageShape};
 use opencl_sys::*;
 
 use super::FromC;
-use super::{Handle, Host, In, Raw, memory_flags, rectangles};
+use super::sharing_properties::{Properties, close_imported};
+use super::{Handle, Host, In, Raw, external_memory, memory_flags, rectangles};
 use crate::error::Result;
 use crate::geometry::Pitched;
-use crate::objects::{Context, Image, ImageFormat, ImageLimits, Memory, Object, Origin};
+use crate::objects::{Context, Image, ImageFormat, ImageLimits, Memory, MemoryHandle, Object, Origin};
 
 /// The parts of a `cl_image_desc` that apply to its type.
 struct Description {
@@ -25,7 +26,7 @@ pub fn create(
     description: In<cl_image_desc>,
     host: Host,
 ) -> Result<Raw> {
-    make(context, &[], flags, format, describe(description), host)
+    make(context, Ok(Properties::default()), flags, format, describe(description), host)
 }
 
 pub fn create_with_properties(
@@ -36,7 +37,7 @@ pub fn create_with_properties(
     description: In<cl_image_desc>,
     host: Host,
 ) -> Result<Raw> {
-    make(context, properties.properties(), flags, format, describe(description), host)
+    make(context, Properties::read(properties), flags, format, describe(description), host)
 }
 
 pub fn create_2d(
@@ -85,10 +86,12 @@ fn make_the_old_way(
     host: Host,
 ) -> Result<Raw> {
     let description = Description { shape, size, row, slice, parent: Handle::NULL };
-    make(context, &[], flags, format, Ok(description), host).map_err(|error| match error.code() {
-        CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", error.cause()),
-        _ => error,
-    })
+    make(context, Ok(Properties::default()), flags, format, Ok(description), host).map_err(
+        |error| match error.code() {
+            CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", error.cause()),
+            _ => error,
+        },
+    )
 }
 
 fn describe(description: In<cl_image_desc>) -> Result<Description> {
@@ -141,7 +144,7 @@ pub(super) fn fits(limits: &ImageLimits, shape: ImageShape, size: [u64; 3]) -> b
 
 fn make(
     context: Handle<Context>,
-    properties: &[u64],
+    properties: Result<Properties>,
     flags: u64,
     format: In<cl_image_format>,
     description: Result<Description>,
@@ -150,12 +153,9 @@ fn make(
     let context = context.get()?;
     let limits = || context.capabilities().filter_map(|device| device.images);
     ensure!(limits().count() > 0, CL_INVALID_OPERATION, "no device of the context has images");
-    ensure!(
-        properties.len() <= 1,
-        CL_INVALID_PROPERTY,
-        "image property {:#x} is not supported",
-        properties[0]
-    );
+    let mut properties = properties?;
+    let import = external_memory::import(context, &mut properties, flags, host.address() != 0)?;
+    properties.refuse_the_rest()?;
     // Programs pass this flag of the format query here too.
     memory_flags::check(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
     let (order, data_type) =
@@ -175,25 +175,20 @@ fn make(
     let takes_host = memory_flags::takes_host_pointer(flags, host)?;
 
     let parent = parent_of(&description, context)?;
+    if let Some(import) = &import {
+        let is_flat = import.handle == MemoryHandle::Opaque || shape == ImageShape::Plane;
+        ensure!(
+            parent.is_none() && is_flat,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "external memory takes no mem_object, and a dma-buf holds only a 2D image"
+        );
+    }
     let flags = match parent {
         Some(parent) => memory_flags::inherit(flags & !CL_MEM_KERNEL_READ_AND_WRITE, parent)?,
         None if flags == 0 => CL_MEM_READ_WRITE,
         None => flags,
     };
-    // An image whose flags allow more than its format does is refused at the launch that needs it.
-    let works = |format: &ImageFormat| {
-        context.devices.iter().all(|device| {
-            accesses(flags).iter().any(|&access| {
-                format.works_on(device.adapter, shape, access, device.capabilities.leaves_filtering_to_vulkan)
-            })
-        })
-    };
-    let Some(format) = ImageFormat::find(order, data_type).filter(works) else {
-        bail!(
-            CL_IMAGE_FORMAT_NOT_SUPPORTED,
-            "the device has no images of order {order:#x} and type {data_type:#x} with flags {flags:#x}"
-        );
-    };
+    let format = supported_format(context, (order, data_type), shape, flags)?;
     let layout = match parent.and_then(|parent| parent.image.as_ref()) {
         Some(viewed) => {
             ensure!(
@@ -208,7 +203,7 @@ fn make(
             );
             viewed.layout
         }
-        None => layout_of(&description, &format, takes_host || parent.is_some())?,
+        None => layout_of(&description, &format, takes_host || parent.is_some() || import.is_some())?,
     };
     let extent = [size[0] * format.texel_bytes, size[1], size[2]];
     let most = context.max_buffer_bytes();
@@ -218,6 +213,19 @@ fn make(
         "the image takes more than {most} bytes"
     );
     let bytes = layout.slice * size[2];
+    let image = Image::new(format, shape, size, layout, context.devices.len());
+    if let Some(import) = import {
+        let room = external_memory::room(&import).unwrap_or(bytes);
+        ensure!(
+            bytes <= room,
+            CL_INVALID_IMAGE_SIZE,
+            "the image takes {bytes} bytes, and the dma-buf has {room}"
+        );
+        let origin = import.origin(context, bytes, Some(&image))?;
+        let memory = Memory::create(context, flags, &properties.words, bytes, Some(image), origin)?;
+        close_imported(import.fd);
+        return Ok(memory.retain());
+    }
     let origin = match parent {
         Some(parent) => {
             ensure!(
@@ -236,8 +244,29 @@ fn make(
                 .transpose()?,
         ),
     };
-    let image = Image::new(format, shape, size, layout, context.devices.len());
-    Ok(Memory::create(context, flags, properties, bytes, Some(image), origin)?.retain())
+    Ok(Memory::create(context, flags, &properties.words, bytes, Some(image), origin)?.retain())
+}
+
+/// An image whose flags allow more than its format does is refused at the launch that needs it.
+pub(super) fn supported_format(
+    context: &Context,
+    (order, data_type): (u32, u32),
+    shape: ImageShape,
+    flags: u64,
+) -> Result<ImageFormat> {
+    let works = |format: &ImageFormat| {
+        context.devices.iter().all(|device| {
+            accesses(flags).iter().any(|&access| {
+                format.works_on(device.adapter, shape, access, device.capabilities.leaves_filtering_to_vulkan)
+            })
+        })
+    };
+    ImageFormat::find(order, data_type).filter(works).ok_or_else(|| {
+        error!(
+            CL_IMAGE_FORMAT_NOT_SUPPORTED,
+            "the device has no images of order {order:#x} and type {data_type:#x} with flags {flags:#x}"
+        )
+    })
 }
 
 fn parent_of<'a>(

@@ -28,7 +28,7 @@ pub fn info(memory: Handle<Memory>, name: u32) -> Result<Info> {
         CL_MEM_USES_SVM_POINTER => (memory.image.is_none() && memory.root().backing == Backing::Svm).into(),
         CL_MEM_DEVICE_ADDRESS_EXT => {
             ensure!(
-                memory.image.is_none() && buffer::wants_address(&memory.context, &memory.root().properties)?,
+                buffer::has_address(memory),
                 CL_INVALID_OPERATION,
                 "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"
             );

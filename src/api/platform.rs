@@ -2,6 +2,7 @@
 
 use opencl_sys::*;
 
+use super::sharing_properties::{platform_extensions, platform_info};
 use super::{Handle, Info, Out, Raw, unknown_query};
 use crate::error::Result;
 use crate::objects::{Capabilities, Platform, version};
@@ -34,7 +35,6 @@ pub fn list(room: u32, platforms: Out<Raw>, count: Out<u32>) -> Result<()> {
 
 pub fn info(platform: Handle<Platform>, name: u32) -> Result<Info> {
     check(platform)?;
-    let extensions = Capabilities::PLATFORM_EXTENSIONS;
     Ok(match name {
         CL_PLATFORM_PROFILE => {
             profile(Platform::devices().iter().any(|d| d.capabilities.target.language.embedded_profile))
@@ -43,12 +43,12 @@ pub fn info(platform: Handle<Platform>, name: u32) -> Result<Info> {
         CL_PLATFORM_NUMERIC_VERSION => version(3, 1, 0).into(),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => "vulcl".into(),
         CL_PLATFORM_ICD_SUFFIX_KHR => "VULCL".into(),
-        CL_PLATFORM_EXTENSIONS => extensions.join(" ").into(),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
-            Info::named_versions(extensions.iter().map(|&name| (name, Capabilities::extension_version(name))))
-        }
+        CL_PLATFORM_EXTENSIONS => platform_extensions().join(" ").into(),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::named_versions(
+            platform_extensions().into_iter().map(|name| (name, Capabilities::extension_version(name))),
+        ),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
-        _ => return Err(unknown_query(name)),
+        _ => return platform_info(name).ok_or_else(|| unknown_query(name)),
     })
 }
 

@@ -104,12 +104,18 @@ pub fn enqueue_free(
     let (mut pointers, queue) =
         (unsafe { pointers.optional_list(count, "svm_pointers") }?.to_vec(), enqueue.queue.share());
     let mut command = match callback {
-        Some(callback) => Command::on_host(move || callback.call(queue.handle(), &mut pointers, data)),
+        Some(callback) => Command::on_host(move || {
+            callback.call(queue.handle(), &mut pointers, data);
+            Ok(())
+        }),
         None => {
             let given = pointers.iter().filter(|&&address| address != 0);
             let spans = given.map(|&address| Ok(allocation(&queue.context, address as u64)?.span));
             let spans = spans.collect::<Result<Vec<_>>>()?;
-            Command::on_host(move || spans.iter().for_each(|span| queue.context.free_svm(span)))
+            Command::on_host(move || {
+                spans.iter().for_each(|span| queue.context.free_svm(span));
+                Ok(())
+            })
         }
     };
     enqueue.submit(CL_COMMAND_SVM_FREE, &mut command)

@@ -8,7 +8,9 @@ use opencl_sys::*;
 use super::entry;
 use crate::api::*;
 use crate::error::Result;
-use crate::objects::{CommandBuffer, Context, Event, Kernel, Memory, Platform, Program, Queue, Sampler};
+use crate::objects::{
+    CommandBuffer, Context, Event, Kernel, Memory, Platform, Program, Queue, Sampler, Semaphore,
+};
 
 type ObjectCallback = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>;
 type EventCallback = Option<unsafe extern "C" fn(cl_event, i32, *mut c_void)>;
@@ -43,6 +45,17 @@ macro_rules! entry_points {
                 // Some loaders ask for this one by name before they trust the table.
                 ("clGetPlatformInfo", clGetPlatformInfo as *mut c_void),
                 ("clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfoKHR as *mut c_void),
+                ("clGetGLContextInfoKHR", clGetGLContextInfoKHR as *mut c_void),
+                ("clCreateEventFromGLsyncKHR", clCreateEventFromGLsyncKHR as *mut c_void),
+                ("clCreateFromGLBuffer", clCreateFromGLBuffer as *mut c_void),
+                ("clCreateFromGLRenderbuffer", clCreateFromGLRenderbuffer as *mut c_void),
+                ("clCreateFromGLTexture", clCreateFromGLTexture as *mut c_void),
+                ("clCreateFromGLTexture2D", clCreateFromGLTexture2D as *mut c_void),
+                ("clCreateFromGLTexture3D", clCreateFromGLTexture3D as *mut c_void),
+                ("clGetGLObjectInfo", clGetGLObjectInfo as *mut c_void),
+                ("clGetGLTextureInfo", clGetGLTextureInfo as *mut c_void),
+                ("clEnqueueAcquireGLObjects", clEnqueueAcquireGLObjects as *mut c_void),
+                ("clEnqueueReleaseGLObjects", clEnqueueReleaseGLObjects as *mut c_void),
             ];
             functions.iter().find(|(known, _)| known.as_bytes() == name).map_or(std::ptr::null_mut(), |found| found.1)
         }
@@ -172,6 +185,18 @@ entry_points! {
         status clSetKernelArgSVMPointer(kernel: Raw, index: u32, pointer: *const c_void) => kernel::set_svm_pointer;
         status clSetKernelExecInfo(kernel: Raw, name: u32, size: usize, value: *const c_void) => kernel::set_information;
 
+        info clGetGLContextInfoKHR(properties: *const isize, name: u32) => gl::context_info;
+        create clCreateFromGLBuffer(context: Raw, flags: u64, buffer: u32) => gl::from_buffer;
+        create clCreateFromGLRenderbuffer(context: Raw, flags: u64, buffer: u32) => gl::from_renderbuffer;
+        create clCreateFromGLTexture(context: Raw, flags: u64, target: u32, level: i32, texture: u32) => gl::from_texture;
+        create clCreateFromGLTexture2D(context: Raw, flags: u64, target: u32, level: i32, texture: u32) => gl::from_texture;
+        create clCreateFromGLTexture3D(context: Raw, flags: u64, target: u32, level: i32, texture: u32) => gl::from_texture;
+        create clCreateEventFromGLsyncKHR(context: Raw, sync: Raw) => gl::event_from_sync;
+        status clGetGLObjectInfo(memory: Raw, kind: *mut u32, name: *mut u32) => gl::object_info;
+        info clGetGLTextureInfo(memory: Raw, name: u32) => gl::texture_info;
+        enqueue clEnqueueAcquireGLObjects(queue: Raw, length: u32, objects: *const Raw) => gl::acquire;
+        enqueue clEnqueueReleaseGLObjects(queue: Raw, length: u32, objects: *const Raw) => gl::release;
+
         refuse clCreateSubDevices(device: Raw, properties: *const isize, room: u32, devices: *mut Raw, count: *mut u32) => absent::partition;
         refuse clCreateSubDevicesEXT(device: Raw, properties: *const u64, room: u32, devices: *mut Raw, count: *mut u32) => absent::partition;
         status clRetainDeviceEXT(device: Raw) => device::check;
@@ -183,17 +208,6 @@ entry_points! {
         refuse_object clCreatePipe(context: Raw, flags: u64, packet: u32, packets: u32, properties: *const isize) => absent::on::<Context>;
         refuse clGetPipeInfo(pipe: Raw, name: u32, room: usize, value: Raw, size: *mut usize) => absent::pipe;
 
-        refuse_object clCreateFromGLBuffer(context: Raw, flags: u64, buffer: u32) => absent::on::<Context>;
-        refuse_object clCreateFromGLRenderbuffer(context: Raw, flags: u64, buffer: u32) => absent::on::<Context>;
-        refuse_object clCreateFromGLTexture(context: Raw, flags: u64, target: u32, level: i32, texture: u32) => absent::on::<Context>;
-        refuse_object clCreateFromGLTexture2D(context: Raw, flags: u64, target: u32, level: i32, texture: u32) => absent::on::<Context>;
-        refuse_object clCreateFromGLTexture3D(context: Raw, flags: u64, target: u32, level: i32, texture: u32) => absent::on::<Context>;
-        refuse_object clCreateEventFromGLsyncKHR(context: Raw, sync: Raw) => absent::on::<Context>;
-        refuse clGetGLObjectInfo(memory: Raw, kind: *mut u32, name: *mut u32) => absent::on::<Memory>;
-        refuse clGetGLTextureInfo(memory: Raw, name: u32, room: usize, value: Raw, size: *mut usize) => absent::on::<Memory>;
-        refuse clGetGLContextInfoKHR(properties: *const isize, name: u32, room: usize, value: Raw, size: *mut usize) => absent::gl_context;
-        refuse clEnqueueAcquireGLObjects(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
-        refuse clEnqueueReleaseGLObjects(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
         refuse_object clCreateFromEGLImageKHR(context: Raw, display: Raw, image: Raw, flags: u64, properties: *const isize) => absent::on::<Context>;
         refuse_object clCreateEventFromEGLSyncKHR(context: Raw, sync: Raw, display: Raw) => absent::on::<Context>;
         refuse clEnqueueAcquireEGLObjectsKHR(queue: Raw, length: u32, objects: *const Raw, count: u32, waits: Events, event: *mut Raw) => absent::on::<Queue>;
@@ -223,6 +237,18 @@ entry_points! {
         status clGetKernelSuggestedLocalWorkSizeKHR(queue: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: *mut usize) => launch::suggest_local_size;
         status clSetKernelArgDevicePointerEXT(kernel: Raw, index: u32, address: u64) => kernel::set_device_pointer;
         enqueue clEnqueueNDRangeKernelIndirectVULCL(queue: Raw, kernel: Raw, dimensions: u32, counts: Raw, offset: usize, local: Sizes) => launch::indirect;
+
+        create clCreateSemaphoreWithPropertiesKHR(context: Raw, properties: *const u64) => semaphore::create;
+        status clRetainSemaphoreKHR(semaphore: Raw) => Handle::<Semaphore>::retain;
+        status clReleaseSemaphoreKHR(semaphore: Raw) => Handle::<Semaphore>::release;
+        info clGetSemaphoreInfoKHR(semaphore: Raw, name: u32) => semaphore::info;
+        enqueue clEnqueueWaitSemaphoresKHR(queue: Raw, length: u32, semaphores: *const Raw, payloads: *const u64) => semaphore::wait;
+        enqueue clEnqueueSignalSemaphoresKHR(queue: Raw, length: u32, semaphores: *const Raw, payloads: *const u64) => semaphore::signal;
+        status clGetSemaphoreHandleForTypeKHR(semaphore: Raw, device: Raw, kind: u32, room: usize, handle: Raw, size: *mut usize) => semaphore::export;
+        status clReImportSemaphoreSyncFdKHR(semaphore: Raw, properties: *mut u64, fd: i32) => semaphore::import_again;
+        enqueue clEnqueueAcquireExternalMemObjectsKHR(queue: Raw, length: u32, objects: *const Raw) => external_memory::acquire;
+        enqueue clEnqueueReleaseExternalMemObjectsKHR(queue: Raw, length: u32, objects: *const Raw) => external_memory::release;
+        create clImportMemoryARM(context: Raw, flags: u64, properties: *const isize, memory: Raw, size: usize) => external_memory::import_for_arm;
 
         create clHostMemAllocINTEL(context: Raw, properties: *const u64, size: usize, alignment: u32) => usm::allocate_on_host;
         create clDeviceMemAllocINTEL(context: Raw, device: Raw, properties: *const u64, size: usize, alignment: u32) => usm::allocate_on_device;

@@ -5,7 +5,7 @@ use kernel_interface::{ImageAccess, Language, Target};
 use super::hardware::Hardware;
 use super::vendor;
 use crate::schedule::Watchdog;
-use crate::vulkan::Adapter;
+use crate::vulkan::{Adapter, MemoryHandle, SemaphoreHandle};
 
 pub const fn version(major: u32, minor: u32, patch: u32) -> u32 {
     major << 22 | minor << 12 | patch
@@ -70,7 +70,10 @@ impl Capabilities {
         "cl_khr_create_command_queue",
         "cl_khr_device_uuid",
         "cl_khr_extended_versioning",
+        "cl_khr_gl_event",
+        "cl_khr_gl_sharing",
         "cl_khr_priority_hints",
+        "cl_khr_semaphore",
         "cl_khr_suggested_local_work_size",
         "cl_vulcl_indirect_dispatch",
     ];
@@ -91,7 +94,21 @@ impl Capabilities {
         let shares_pointers =
             target.addresses && (abilities.adapts_to_devices || !adapter.has_high_addresses());
         let maker = adapter.properties.core.vendor_id;
+        let (opaque, dma_buf) =
+            (adapter.imports(MemoryHandle::Opaque), adapter.imports(MemoryHandle::DmaBuf));
+        let host = adapter.host_import_alignment().is_some();
+        let [semaphores, sync_files] =
+            [SemaphoreHandle::Opaque, SemaphoreHandle::SyncFile].map(|it| adapter.shares_semaphores(it));
         let of_the_driver = [
+            ("cl_khr_external_memory", opaque || dma_buf),
+            ("cl_khr_external_memory_opaque_fd", opaque),
+            ("cl_khr_external_memory_dma_buf", dma_buf),
+            ("cl_khr_external_semaphore", semaphores || sync_files),
+            ("cl_khr_external_semaphore_opaque_fd", semaphores),
+            ("cl_khr_external_semaphore_sync_fd", sync_files),
+            ("cl_arm_import_memory", host || dma_buf),
+            ("cl_arm_import_memory_host", host),
+            ("cl_arm_import_memory_dma_buf", dma_buf),
             ("cl_nv_device_attribute_query", maker == vendor::NVIDIA),
             ("cl_amd_device_attribute_query", maker == vendor::AMD),
             ("cl_intel_unified_shared_memory", shares_pointers && size_of::<usize>() == 8),
@@ -166,6 +183,7 @@ impl Capabilities {
             "cl_khr_command_buffer" => version(0, 9, 8),
             "cl_khr_command_buffer_mutable_dispatch" => version(0, 9, 5),
             "cl_intel_unified_shared_memory" => version(1, 2, 0),
+            "cl_khr_external_memory" | "cl_khr_external_semaphore" => version(1, 0, 1),
             "cl_khr_integer_dot_product" => version(2, 0, 0),
             _ => version(1, 0, 0),
         }

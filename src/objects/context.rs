@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::addresses::Addresses;
 use super::destructors::Destructors;
+use super::gl_sharing::ShareGroup;
 use super::mapping::Pins;
 use super::{Capabilities, Device, Object};
 use crate::error::Result;
@@ -21,6 +22,7 @@ pub struct Context {
     pub(super) loaders: Vec<Arc<Lane>>,
     pub(super) pins: Arc<Pins>,
     pub addresses: Addresses,
+    pub gl: Option<Arc<ShareGroup>>,
     listener: Option<Listener>,
     pub destructors: Destructors,
 }
@@ -31,12 +33,13 @@ impl Context {
     pub fn new(
         devices: Vec<&'static Object<Device>>,
         properties: Vec<isize>,
+        gl: Option<Arc<ShareGroup>>,
         listener: Option<Listener>,
     ) -> Result<Self> {
         let engines: Arc<[_]> = devices.iter().map(|device| device.engine()).collect::<Result<_>>()?;
         let loaders = engines.iter().map(|engine| Lane::for_loading(engine.clone())).collect();
         let (pins, addresses, destructors) = Default::default();
-        Ok(Self { devices, properties, engines, loaders, pins, addresses, listener, destructors })
+        Ok(Self { devices, properties, engines, loaders, pins, addresses, gl, listener, destructors })
     }
 
     pub fn index_of(&self, device: &Object<Device>) -> Result<usize> {

@@ -22,6 +22,10 @@ impl WaitList {
     pub fn add(&mut self, event: &Event) {
         self.0.push(event.completion.clone());
     }
+
+    pub fn has_failed(&self) -> bool {
+        self.0.iter().any(|completion| completion.status() < 0)
+    }
 }
 
 enum Owner {
@@ -40,6 +44,11 @@ impl Event {
             command_type: CL_COMMAND_USER,
             completion: Completion::for_user(),
         }
+    }
+
+    /// One of no queue, which the driver ends.
+    pub(super) fn for_driver(context: Shared<Context>, command_type: u32) -> Self {
+        Self { owner: Owner::User(context), command_type, completion: Completion::for_driver() }
     }
 
     pub fn status(&self) -> i32 {

@@ -1,11 +1,12 @@
 //! Buffers, sub-buffers and images: a window onto replicated bytes or texels.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use opencl_sys::{CL_MEM_OBJECT_BUFFER, CL_MEM_USE_HOST_PTR};
 
 use super::addresses::{Addresses, Holder, Span};
 use super::destructors::Destructors;
+use super::gl_sharing::SharedObject;
 use super::mapping::Mappings;
 use super::{Capabilities, Context, Image, Object, Pointer, Shared};
 use crate::error::Result;
@@ -21,6 +22,10 @@ pub struct Memory {
     pub start: u64,
     /// Only ever set on a first ancestor.
     pub backing: Backing,
+    /// The indices of the devices that may acquire it, if it is external memory.
+    pub importers: Vec<usize>,
+    /// The OpenGL object that it stands for.
+    pub gl: OnceLock<SharedObject>,
     pub image: Option<Box<Image>>,
     /// The application's own memory, under `CL_MEM_USE_HOST_PTR`.
     pub host: Option<HostPlace>,
@@ -49,6 +54,8 @@ pub enum Origin {
     Addressed(Option<HostPlace>),
     /// Shared virtual memory, which the host has at this place.
     Svm(Pointer, HostPlace),
+    /// Memory from elsewhere, from this byte on.
+    Imported { replicas: Arc<Replicas>, start: u64, devices: Vec<usize> },
     /// Another object's, from this byte on.
     Within(Shared<Memory>, u64),
 }
@@ -80,8 +87,9 @@ impl Memory {
         let backing = match origin {
             Origin::Addressed(_) => Backing::Addressed,
             Origin::Svm(..) => Backing::Svm,
-            Origin::Fresh(_) | Origin::Within(..) => Backing::Plain,
+            Origin::Fresh(_) | Origin::Within(..) | Origin::Imported { .. } => Backing::Plain,
         };
+        let mut importers = Vec::new();
         let (parent, start, replicas, host, initial) = match origin {
             Origin::Fresh(initial) | Origin::Addressed(initial) => {
                 let contents = match (&image, backing) {
@@ -99,6 +107,10 @@ impl Memory {
             Origin::Svm(pointer, host) => {
                 (None, pointer.offset, pointer.span.replicas.clone(), Some(host), None)
             }
+            Origin::Imported { replicas, start, devices } => {
+                importers = devices;
+                (None, start, replicas, None, None)
+            }
             Origin::Within(parent, offset) => {
                 let (start, replicas) = (parent.start + offset, parent.replicas.clone());
                 let host = parent.host.map(|host| host.at([offset, 0, 0]));
@@ -115,6 +127,8 @@ impl Memory {
             parent,
             start,
             backing,
+            importers,
+            gl: OnceLock::new(),
             image,
             host,
             replicas,

@@ -7,9 +7,11 @@ mod context;
 mod destructors;
 mod device;
 mod event;
+pub mod gl_sharing;
 mod hardware;
 mod image;
 mod image_format;
+mod imports;
 mod kernel;
 mod launch;
 mod loaded;
@@ -22,6 +24,7 @@ mod program;
 mod queue;
 mod range;
 mod sampler;
+mod semaphore;
 pub mod svm;
 pub mod transfer;
 mod variants;
@@ -37,6 +40,7 @@ pub use device::Device;
 pub use event::{Event, WaitList};
 pub use image::Image;
 pub use image_format::ImageFormat;
+pub use imports::Import;
 pub use kernel::{Arguments, Kernel, Value};
 pub use launch::Groups;
 pub use memory::{Backing, Corner, Memory, Origin, Part};
@@ -46,11 +50,12 @@ pub use program::{Job, Program, Source};
 pub use queue::Queue;
 pub use range::NdRange;
 pub use sampler::Sampler;
+pub use semaphore::{External, Semaphore};
 
 use crate::error::Error;
 /// What `api` carries from the object that makes a command to the queue that takes it, and cannot look into.
 pub use crate::schedule::{Command, Order};
-pub use crate::vulkan::Priority;
+pub use crate::vulkan::{MemoryHandle, Priority, SemaphoreHandle};
 
 macro_rules! kinds {
     ($($type:ident: $tag:literal, $code:ident, $name:literal;)*) => {$(
@@ -74,6 +79,7 @@ kinds! {
     Program: b"vPRG", CL_INVALID_PROGRAM, "program";
     Kernel: b"vKRN", CL_INVALID_KERNEL, "kernel";
     Event: b"vEVT", CL_INVALID_EVENT, "event";
+    Semaphore: b"vSEM", CL_INVALID_SEMAPHORE_KHR, "semaphore";
     CommandBuffer: b"vCMB", CL_INVALID_COMMAND_BUFFER_KHR, "command buffer";
     MutableCommand: b"vMUT", CL_INVALID_MUTABLE_COMMAND_KHR, "mutable command";
 }
@@ -89,6 +95,7 @@ pub unsafe fn with_context_of(handle: *mut c_void, act: impl Fn(&Context)) {
             .or_else(|| Some(&*Object::<Queue>::from_handle(handle)?.context))
             .or_else(|| Some(&*Object::<Memory>::from_handle(handle)?.context))
             .or_else(|| Some(&*Object::<Sampler>::from_handle(handle)?.context))
+            .or_else(|| Some(&*Object::<Semaphore>::from_handle(handle)?.context))
             .or_else(|| Some(&*Object::<Program>::from_handle(handle)?.context))
             .or_else(|| Some(&*Object::<Kernel>::from_handle(handle)?.program.context))
             .or_else(|| Some(Object::<Event>::from_handle(handle)?.context()))

@@ -6,7 +6,7 @@ use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENAB
 
 use super::{Capabilities, Context, Event, Object, Shared, WaitList};
 use crate::error::Result;
-use crate::schedule::{Command, Lane, Order};
+use crate::schedule::{Command, Completion, Lane, Order};
 use crate::vulkan::{self, Priority};
 
 pub struct Queue {
@@ -52,6 +52,18 @@ impl Queue {
 
     pub fn finish(&self) {
         self.lane.finish();
+    }
+
+    /// Enqueues a part of a call's work, and has `waits` stand for its end from now on.
+    pub(super) fn enqueue_part(
+        &self,
+        command: &mut Command,
+        waits: &mut WaitList,
+    ) -> Result<Arc<Completion>> {
+        let completion = self.lane.enqueue(command, &waits.0, Order::default(), true, false)?;
+        let completion = completion.expect("a command that is asked for its completion has one");
+        waits.0 = smallvec::smallvec![completion.clone()];
+        Ok(completion)
     }
 
     /// Reports a failure that no event could: of this queue's commands, or of giving objects their contents.

@@ -201,7 +201,12 @@ pub fn copy(queue: &Queue, from: Side, to: Side, size: u64) -> Result<Command> {
             let to = place(to, true)?;
             transfer::upload(queue, &mut command, from, to, extent)?;
         }
-        (Side::Host(from), Side::Host(to)) => command = Command::on_host(move || from.copy_to(to, extent)),
+        (Side::Host(from), Side::Host(to)) => {
+            command = Command::on_host(move || {
+                from.copy_to(to, extent);
+                Ok(())
+            })
+        }
     }
     Ok(command)
 }

@@ -11,9 +11,10 @@ use super::holdings::Owner;
 use super::indirect::ErrorFlag;
 use super::replicas::Claim;
 use super::{Guard, Metered, Replay};
+use crate::error::Result;
 use crate::geometry::{Extent, Pitched, volume};
 use crate::host_place::HostPlace;
-use crate::vulkan::{Buffer, ComputeKernel, Descriptor, Image, Pipeline, TexelBox, Usage};
+use crate::vulkan::{Buffer, ComputeKernel, Descriptor, Image, Pipeline, Semaphore, TexelBox, Usage};
 
 /// Larger host transfers go through the mover instead of a batch's staging memory.
 const LARGEST_STAGED_TRANSFER: u64 = 1 << 20;
@@ -26,7 +27,7 @@ pub struct Command {
     /// Empty unless the context has several devices.
     pub(super) claims: Vec<Claim>,
     /// What the host does when the command's turn has come, in place of any step.
-    pub(super) host_function: Option<Box<dyn FnOnce() + Send + Sync>>,
+    pub(super) host_function: Option<Box<dyn FnOnce() -> Result<()> + Send + Sync>>,
 }
 
 #[expect(
@@ -58,6 +59,16 @@ pub enum Step {
     Launch(Launch),
     Guard(Box<Guard>),
     Replay(Arc<Replay>),
+    /// Takes memory over from another API, or gives it back.
+    Handover {
+        resource: Resource,
+        acquires: bool,
+    },
+    /// A wait comes before a command's other steps, and a signal after them.
+    Semaphore {
+        semaphore: Arc<Semaphore>,
+        signals: bool,
+    },
 }
 
 #[derive(Clone)]
@@ -192,6 +203,10 @@ impl Step {
             Self::Launch(launch) => look(&launch.accesses),
             Self::Guard(guard) => look(&guard.accesses),
             Self::Replay(replay) => look(&replay.accesses),
+            Self::Handover { resource, .. } => {
+                look(&[Access { resource: resource.clone(), bytes: 0..u64::MAX, writes: true }])
+            }
+            Self::Semaphore { .. } => look(&[]),
         }
     }
 
@@ -200,6 +215,7 @@ impl Step {
         match self {
             Self::Launch(launch) => launch.reaches_everything,
             Self::Replay(replay) => replay.reaches_everything,
+            Self::Semaphore { .. } => true,
             _ => false,
         }
     }
@@ -232,7 +248,7 @@ impl Command {
         Self { steps: [step].into(), ..Self::default() }
     }
 
-    pub fn on_host(host_function: impl FnOnce() + Send + Sync + 'static) -> Self {
+    pub fn on_host(host_function: impl FnOnce() -> Result<()> + Send + Sync + 'static) -> Self {
         Self { host_function: Some(Box::new(host_function)), ..Self::default() }
     }
 
@@ -290,6 +306,7 @@ impl Command {
             Step::Upload { .. } => ("write", false),
             Step::Download { .. } => ("read", false),
             Step::Fill { .. } => ("fill", false),
+            Step::Handover { .. } | Step::Semaphore { .. } => ("sharing", false),
         })
     }
 }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering};
 
 use opencl_sys::{CL_COMPLETE, CL_QUEUED, CL_RUNNING, CL_SUBMITTED};
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -40,6 +40,8 @@ pub struct Completion {
     pub(super) is_profiled: bool,
     /// Whether the application can learn of a failure from here.
     pub(super) is_observed: bool,
+    /// It is a user event, or had to wait for one: only the application can see to its end.
+    needs_user: AtomicBool,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -58,6 +60,7 @@ impl Completion {
         let times = Times { queued: if is_profiled { now() } else { 0 }, ..Times::default() };
         Arc::new(Self {
             status: AtomicI32::new(if stream.is_some() { CL_QUEUED } else { CL_SUBMITTED }),
+            needs_user: AtomicBool::new(false),
             stream,
             ticket: AtomicU64::new(0),
             is_profiled,
@@ -68,10 +71,30 @@ impl Completion {
     }
 
     pub fn for_user() -> Arc<Self> {
+        let completion = Self::for_driver();
+        completion.needs_user.store(true, Ordering::Relaxed);
+        completion
+    }
+
+    /// Like a user event, but one that the driver is sure to end.
+    pub fn for_driver() -> Arc<Self> {
         Self::new(None, false, true)
     }
 
-    pub(super) fn status(&self) -> i32 {
+    /// Whether a wait for it might never end, unless the application goes on.
+    pub fn needs_user(&self) -> bool {
+        self.needs_user.load(Ordering::Relaxed) && self.status() > CL_COMPLETE && self.ticket() == 0
+    }
+
+    /// Waits until the command is in a stream, or has ended.
+    pub fn wait_until_recorded(&self) {
+        let mut state = self.state.lock();
+        while self.status() > CL_COMPLETE && self.ticket() == 0 {
+            self.changed.wait(&mut state);
+        }
+    }
+
+    pub fn status(&self) -> i32 {
         self.status.load(Ordering::Acquire)
     }
 
@@ -140,6 +163,7 @@ impl Completion {
         } else if self.precedes(task.stream()) {
             task.follow(self);
         } else {
+            task.completion.needs_user.fetch_or(self.needs_user(), Ordering::Relaxed);
             task.add_blocker();
             state.dependents.push(task.clone());
             drop(state);

@@ -123,6 +123,14 @@ impl Encoder {
                     self.copy(&tile, &to.at(origin), piece);
                 }
             }
+            Step::Handover { resource: Resource::Buffer(buffer), acquires } => {
+                self.recorder.hand_over_buffer(buffer, *acquires)
+            }
+            Step::Handover { resource: Resource::Image(image), acquires } => {
+                self.recorder.hand_over_image(image, *acquires)
+            }
+            // It belongs to the submission.
+            Step::Semaphore { .. } => {}
             Step::Launch(launch) => self.launch(launch)?,
             Step::Guard(guard) => guard.encode(&mut self.recorder)?,
             Step::Replay(replay) => self.recorder.run(&replay.encoder().recorder),

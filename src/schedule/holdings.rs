@@ -40,7 +40,12 @@ impl Holdings {
                 Step::Launch(launch) => self.hold(&launch.kernel),
                 Step::Guard(guard) => self.hold(&guard.kernel),
                 Step::Replay(replay) => self.hold(replay),
-                Step::Copy { .. } | Step::Upload { .. } | Step::Download { .. } | Step::Fill { .. } => {}
+                Step::Semaphore { semaphore, .. } => self.hold(semaphore),
+                Step::Handover { .. }
+                | Step::Copy { .. }
+                | Step::Upload { .. }
+                | Step::Download { .. }
+                | Step::Fill { .. } => {}
             }
         }
         command.steps.clear();

@@ -158,6 +158,11 @@ impl Lane {
         Ok(completion.filter(|_| wants_event))
     }
 
+    /// Whether a command with no part for the host would enter the stream at once.
+    pub fn is_clear(&self, waits: &[Arc<Completion>]) -> bool {
+        self.held.lock().gate.iter().chain(waits).all(|earlier| earlier.precedes(&self.stream))
+    }
+
     /// Whether the host has to wait for the device, and then do something, before or instead of recording.
     pub(super) fn needs_host(&self, command: &Command) -> bool {
         command.host_function.is_some()

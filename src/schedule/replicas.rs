@@ -81,6 +81,16 @@ impl Replicas {
         Ok(replicas)
     }
 
+    /// Memory from elsewhere, which is the same for each device that has it.
+    pub fn imported(
+        engines: Arc<[Arc<Engine>]>,
+        contents: Contents,
+        copies: Vec<Option<Resource>>,
+    ) -> Arc<Self> {
+        let cell = |copy: Option<_>| copy.map_or_else(OnceCell::new, OnceCell::with_value);
+        Self::of(false, engines, contents, copies.into_iter().map(cell).collect())
+    }
+
     /// Waits for the commands that devices have been given, and that may touch a copy.
     pub fn wait_until_unused(&self) {
         for (engine, copy) in self.engines.iter().zip(&self.copies) {

@@ -139,7 +139,7 @@ impl Task {
         }
         self.completion.note_running();
         let start = now();
-        host_function.into_iter().for_each(|host_function| host_function());
+        host_function.into_iter().try_for_each(|host_function| host_function())?;
         command
             .bulk_transfer()
             .map_or(Ok(()), |transfer| mover::transfer(&self.lane.engine, stream, transfer))?;

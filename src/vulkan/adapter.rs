@@ -174,7 +174,7 @@ impl Adapter {
     }
 
     /// None if the host's memory cannot be imported.
-    pub(super) fn host_import_alignment(&self) -> Option<u64> {
+    pub fn host_import_alignment(&self) -> Option<u64> {
         Some(self.properties.host_imports.min_imported_host_pointer_alignment).filter(|&bytes| bytes > 0)
     }
 

@@ -1,6 +1,6 @@
 //! One Vulkan memory allocation, with the `VkBuffer` that covers it.
 
-use ash::vk;
+use ash::vk::{self, BufferUsageFlags as Use};
 
 use super::allocator::Purpose;
 use super::{Checked, Device, Residence, shared};
@@ -8,6 +8,16 @@ use crate::error::Result;
 
 /// Mapping takes time in proportion to size, and the copy engine is quicker for large writes.
 const LARGEST_WINDOW: u64 = 64 << 20;
+
+pub(super) const BUFFER_USES: Use = Use::from_raw(
+    Use::TRANSFER_SRC.as_raw()
+        | Use::TRANSFER_DST.as_raw()
+        | Use::STORAGE_BUFFER.as_raw()
+        | Use::UNIFORM_BUFFER.as_raw()
+        | Use::UNIFORM_TEXEL_BUFFER.as_raw()
+        | Use::STORAGE_TEXEL_BUFFER.as_raw()
+        | Use::INDIRECT_BUFFER.as_raw(),
+);
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Block {
@@ -83,16 +93,13 @@ impl Device {
         Ok(())
     }
 
-    /// `imports` is empty unless the memory will come from outside Vulkan.
+    /// `imports` is empty unless the memory will come from outside Vulkan, or go there.
     pub(super) fn create_block_buffer(
         &self,
         block: &mut Block,
         imports: vk::ExternalMemoryHandleTypeFlags,
     ) -> Result<vk::MemoryRequirements> {
-        use vk::BufferUsageFlags as Use;
-        let adapter = self.adapter;
-        let mut usage = Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
-        usage |= Use::UNIFORM_TEXEL_BUFFER | Use::STORAGE_TEXEL_BUFFER | Use::INDIRECT_BUFFER;
+        let (adapter, mut usage) = (self.adapter, BUFFER_USES);
         if adapter.has_addresses() {
             usage |= Use::SHADER_DEVICE_ADDRESS;
         }
@@ -136,7 +143,7 @@ impl Device {
         memory_type: Option<u32>,
         size: u64,
         addressed: bool,
-        source: Option<&mut vk::ImportMemoryHostPointerInfoEXT>,
+        source: Option<&mut dyn vk::ExtendsMemoryAllocateInfo>,
     ) -> Result<vk::DeviceMemory> {
         let Some(memory_type) = memory_type else {
             bail!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the device has no suitable memory type");

@@ -48,13 +48,17 @@ impl Buffer {
         let is_plain = residence == Residence::Readback && !device.adapter.has_incoherent_cache();
         let residence = if is_plain { Residence::Host } else { residence };
         let allocation = device.allocate(Purpose::Buffers(residence), size.next_multiple_of(16), 1)?;
-        Ok(Arc::new(Self {
+        Ok(Self::over(allocation, size))
+    }
+
+    pub(super) fn over(allocation: Allocation, size: u64) -> Arc<Self> {
+        Arc::new(Self {
             address: address_of(&allocation),
             allocation,
             size,
             usage: Usage::default(),
             _lender: None,
-        }))
+        })
     }
 
     /// The host's side of a coarse- or fine-grained buffer, as another device's buffer at the same address.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, OnceLock};
 
-use ash::{khr, vk};
+use ash::{ext, khr, vk};
 use kernel_interface::{Addressing, SamplerState};
 use parking_lot::Mutex;
 
@@ -25,6 +25,9 @@ pub struct Device {
     pub(super) addresses: khr::buffer_device_address::DeviceFn,
     pub(super) push_descriptors: khr::push_descriptor::Device,
     pub(super) placed_maps: khr::map_memory2::Device,
+    pub(super) memory_fds: khr::external_memory_fd::Device,
+    pub(super) semaphore_fds: khr::external_semaphore_fd::Device,
+    pub(super) host_memory: ext::external_memory_host::Device,
     pub(super) pipeline_store: PipelineStore,
     pub(super) pools: Mutex<Pools>,
     /// The memory behind each sparse buffer.
@@ -79,6 +82,9 @@ impl Device {
             addresses: khr::buffer_device_address::DeviceFn::load(promoted_in_1_2),
             push_descriptors: khr::push_descriptor::Device::new(adapter.instance, &raw),
             placed_maps: khr::map_memory2::Device::new(adapter.instance, &raw),
+            memory_fds: khr::external_memory_fd::Device::new(adapter.instance, &raw),
+            semaphore_fds: khr::external_semaphore_fd::Device::new(adapter.instance, &raw),
+            host_memory: ext::external_memory_host::Device::new(adapter.instance, &raw),
             pipeline_store,
             pools: Mutex::default(),
             address_bias: OnceLock::new(),

@@ -92,6 +92,11 @@ const PLAIN_EXTENSIONS: &[(&CStr, u32)] = &[
     (khr::portability_subset::NAME, NEVER_CORE),
     (khr::map_memory2::NAME, NEVER_CORE),
     (ext::external_memory_host::NAME, NEVER_CORE),
+    (khr::external_memory_fd::NAME, NEVER_CORE),
+    (ext::external_memory_dma_buf::NAME, NEVER_CORE),
+    (khr::image_format_list::NAME, vk::API_VERSION_1_2),
+    (ext::image_drm_format_modifier::NAME, NEVER_CORE),
+    (khr::external_semaphore_fd::NAME, NEVER_CORE),
 ];
 
 pub(super) fn extensions_to_enable(offer: &Offer) -> Vec<&'static CStr> {
@@ -149,6 +154,7 @@ impl Features {
             }
             Feature::Images
             | Feature::CoherentCache
+            | Feature::GlMemory
             | Feature::SubGroups
             | Feature::PushDescriptors
             | Feature::PushConstants

@@ -1,5 +1,7 @@
 //! Images, which stay in the `GENERAL` layout, and the views that kernels use.
 
+use std::os::fd::BorrowedFd;
+use std::slice::from_ref;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -7,7 +9,8 @@ use ash::vk;
 use kernel_interface::{ImageAccess, ImageShape};
 
 use super::allocator::{Allocation, Purpose};
-use super::{Buffer, Checked, Descriptor, Device, Usage};
+use super::block::Block;
+use super::{Buffer, Checked, Descriptor, Device, MemoryHandle, Usage};
 use crate::error::Result;
 
 #[derive(Clone, Copy)]
@@ -107,14 +110,53 @@ impl ImageSpec {
 
 impl Image {
     pub fn new(device: &Arc<Device>, spec: ImageSpec) -> Result<Arc<Self>> {
+        let (mut image, needs) = Self::without_memory(device, spec, None)?;
+        let purpose = Purpose::Images { allowed_types: needs.memory_type_bits };
+        image.memory = Some(device.allocate(purpose, needs.size, needs.alignment)?);
+        image.bound()
+    }
+
+    /// A dma-buf holds rows of this pitch. Opaque memory is taken to have the device's own tiling.
+    pub fn import(
+        device: &Arc<Device>,
+        spec: ImageSpec,
+        source: (MemoryHandle, BorrowedFd),
+        row_pitch: u64,
+    ) -> Result<Arc<Self>> {
+        let (mut image, needs) = Self::without_memory(device, spec, Some((source.0, row_pitch)))?;
+        let memory = device.import_memory(source, needs, image.handle)?;
+        image.memory = Some(Allocation::of_borrowed(device, Block { memory, ..Block::default() }, 0));
+        // A change from the `UNDEFINED` layout would discard what the exporter wrote.
+        image.has_layout = true.into();
+        image.bound()
+    }
+
+    fn bound(self) -> Result<Arc<Self>> {
+        for memory in self.memory.iter() {
+            // SAFETY: the memory is of a type, size and alignment that the new image asked for.
+            unsafe { self.device.raw.bind_image_memory(self.handle, memory.block.memory, memory.offset) }
+                .checked("vkBindImageMemory")?;
+        }
+        Ok(Arc::new(self))
+    }
+
+    fn without_memory(
+        device: &Arc<Device>,
+        spec: ImageSpec,
+        import: Option<(MemoryHandle, u64)>,
+    ) -> Result<(Self, vk::MemoryRequirements)> {
         let (layers, _, extent) = spec.locate(TexelBox { origin: [0; 3], size: spec.size });
         let stand_in = declarable_twin(spec.format)
             .filter(|_| device.adapter.needs_declared_format(ImageAccess::ReadWrite));
         let uses = stand_in.into_iter().chain(spec.bits_format()).chain([spec.format]);
         let uses = uses.fold(vk::ImageUsageFlags::empty(), |all, format| all | shader_uses(device, format));
-        let has_srgb_twin = matches!(spec.format, vk::Format::R8G8B8A8_UNORM | vk::Format::B8G8R8A8_UNORM);
+        let srgb_twin = match spec.format {
+            vk::Format::R8G8B8A8_UNORM => Some(vk::Format::R8G8B8A8_SRGB),
+            vk::Format::B8G8R8A8_UNORM => Some(vk::Format::B8G8R8A8_SRGB),
+            _ => None,
+        };
         let mut flags = vk::ImageCreateFlags::empty();
-        if has_srgb_twin || stand_in.is_some() || spec.bits_format().is_some() {
+        if srgb_twin.is_some() || stand_in.is_some() || spec.bits_format().is_some() {
             flags |= vk::ImageCreateFlags::MUTABLE_FORMAT;
         }
         if uses != shader_uses(device, spec.format) {
@@ -132,21 +174,50 @@ impl Image {
         if let families @ [_, _, ..] = &device.image_families[..] {
             create = create.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families);
         }
+        let (handle_type, row_pitch) =
+            import.map_or(Default::default(), |(handle, pitch)| (handle.flag(), pitch));
+        let mut external = vk::ExternalMemoryImageCreateInfo::default().handle_types(handle_type);
+        let rows = vk::SubresourceLayout { row_pitch, ..Default::default() };
+        // The modifier 0 is `DRM_FORMAT_MOD_LINEAR`.
+        let mut modifier =
+            vk::ImageDrmFormatModifierExplicitCreateInfoEXT::default().plane_layouts(from_ref(&rows));
+        let formats: Vec<_> =
+            [spec.format].into_iter().chain(stand_in).chain(spec.bits_format()).chain(srgb_twin).collect();
+        let mut formats = vk::ImageFormatListCreateInfo::default().view_formats(&formats);
+        let is_linear = import.is_some_and(|(handle, _)| handle == MemoryHandle::DmaBuf);
+        if import.is_some() {
+            create = create.push_next(&mut external);
+        }
+        if is_linear && device.adapter.offer.lists(ash::ext::image_drm_format_modifier::NAME) {
+            create = create.tiling(vk::ImageTiling::DRM_FORMAT_MODIFIER_EXT).push_next(&mut modifier);
+            create = if flags.is_empty() { create } else { create.push_next(&mut formats) };
+        } else if is_linear {
+            create = create.tiling(vk::ImageTiling::LINEAR);
+        }
         // SAFETY: the format and the size were checked against the device's limits.
         let handle = unsafe { device.raw.create_image(&create, None) }.checked("vkCreateImage")?;
         let (usage, has_layout) = Default::default();
-        let mut image = Self { device: device.clone(), handle, memory: None, uses, spec, usage, has_layout };
-        // SAFETY: the memory is of a type, size and alignment that the new image asks for.
-        unsafe {
-            let needs = device.raw.get_image_memory_requirements(handle);
-            let purpose = Purpose::Images { allowed_types: needs.memory_type_bits };
-            let memory = image.memory.insert(device.allocate(purpose, needs.size, needs.alignment)?);
-            device
-                .raw
-                .bind_image_memory(handle, memory.block.memory, memory.offset)
-                .checked("vkBindImageMemory")?;
+        let image = Self { device: device.clone(), handle, memory: None, uses, spec, usage, has_layout };
+        if is_linear {
+            image.check_row_pitch(create.tiling, row_pitch)?;
         }
-        Ok(Arc::new(image))
+        // SAFETY: the image is live.
+        Ok((image, unsafe { device.raw.get_image_memory_requirements(handle) }))
+    }
+
+    fn check_row_pitch(&self, tiling: vk::ImageTiling, wanted: u64) -> Result<()> {
+        use vk::ImageAspectFlags as Aspect;
+        let aspect =
+            if tiling == vk::ImageTiling::LINEAR { Aspect::COLOR } else { Aspect::MEMORY_PLANE_0_EXT };
+        let plane = vk::ImageSubresource::default().aspect_mask(aspect);
+        // SAFETY: the image is linear.
+        let pitch = unsafe { self.device.raw.get_image_subresource_layout(self.handle, plane) }.row_pitch;
+        ensure!(
+            pitch == wanted,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "the device needs a row pitch of {pitch}, not {wanted}"
+        );
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use ash::vk;
 use smallvec::{SmallVec, smallvec};
 
 use super::waiters::Waiters;
-use super::{Checked, Device, Recorder, failure};
+use super::{Checked, Device, Recorder, Semaphore, failure};
 use crate::error::Result;
 
 /// A blocking wait wakes some 30 µs late on a GPU, which matters little to work that is longer than this.
@@ -30,18 +30,29 @@ pub struct Queue {
     lost: AtomicBool,
 }
 
-/// What a submission waits for.
+/// What a submission waits for, and what it signals beside its queue's timeline.
 #[derive(Default)]
 pub struct Links {
-    waits: Vec<vk::Semaphore>,
-    wait_values: Vec<u64>,
+    /// A binary semaphore has the value 0.
+    waits: Vec<(vk::Semaphore, u64)>,
+    signals: Vec<vk::Semaphore>,
 }
 
 impl Links {
     /// The other queue has been told to signal `value`, and outlives the submission.
     pub fn follow(&mut self, other: &Queue, value: u64) {
-        self.waits.push(other.semaphore);
-        self.wait_values.push(value);
+        self.waits.push((other.semaphore, value));
+    }
+
+    /// The submission's commands keep the semaphore alive.
+    pub fn add(&mut self, semaphore: &Semaphore, signals: bool) {
+        if signals { self.signals.push(semaphore.handle) } else { self.waits.push((semaphore.handle, 0)) }
+    }
+
+    /// After a failed submission. Later commands still count on the waits for other queues.
+    pub fn drop_binary(&mut self) {
+        self.waits.retain(|wait| wait.1 != 0);
+        self.signals.clear();
     }
 }
 
@@ -84,29 +95,31 @@ impl Queue {
         Ok(())
     }
 
-    /// Returns the value that the semaphore reaches when the recorded commands have run. A failure leaves `links`
-    /// for the next submission, whose commands count on them too.
+    /// Returns the value that the semaphore reaches when the recorded commands have run. That uses up `links`.
     pub fn submit(&self, recorder: &mut Recorder, links: &mut Links) -> Result<u64> {
         let commands = recorder.end()?;
         self.check()?;
         let queue = self.device.queues[self.index].lock();
         let value = self.submitted.load(Ordering::Relaxed) + 1;
-        let stages: SmallVec<[_; 4]> = smallvec![vk::PipelineStageFlags::ALL_COMMANDS; links.waits.len()];
+        let (waits, wait_values): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) = links.waits.iter().copied().unzip();
+        let stages: SmallVec<[_; 4]> = smallvec![vk::PipelineStageFlags::ALL_COMMANDS; waits.len()];
+        let signals: SmallVec<[_; 4]> = links.signals.iter().copied().chain([self.semaphore]).collect();
+        let signal_values: SmallVec<[_; 4]> = smallvec![value; signals.len()];
         let mut timeline = vk::TimelineSemaphoreSubmitInfo::default()
-            .wait_semaphore_values(&links.wait_values)
-            .signal_semaphore_values(from_ref(&value));
+            .wait_semaphore_values(&wait_values)
+            .signal_semaphore_values(&signal_values);
         let submit = vk::SubmitInfo::default()
-            .wait_semaphores(&links.waits)
+            .wait_semaphores(&waits)
             .wait_dst_stage_mask(&stages)
             .command_buffers(from_ref(&commands))
-            .signal_semaphores(from_ref(&self.semaphore))
+            .signal_semaphores(&signals)
             .push_next(&mut timeline);
         // SAFETY: the lock guards the queue, and the caller keeps the recorder until `value` is reached.
         let submitted = unsafe { self.device.raw.queue_submit(*queue, &[submit], vk::Fence::null()) };
         if submitted.is_ok() {
             self.submitted.store(value, Ordering::Relaxed);
             links.waits.clear();
-            links.wait_values.clear();
+            links.signals.clear();
         }
         drop(queue);
         if submitted == Err(vk::Result::ERROR_DEVICE_LOST) {

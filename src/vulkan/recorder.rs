@@ -29,6 +29,7 @@ pub struct TexelCopy {
 
 pub struct Recorder {
     device: Arc<Device>,
+    family: u32,
     pool: vk::CommandPool,
     commands: vk::CommandBuffer,
     is_recording: bool,
@@ -55,6 +56,7 @@ impl Recorder {
         let pool = unsafe { device.raw.create_command_pool(&create, None) }.checked("vkCreateCommandPool")?;
         let mut recorder = Self {
             device: device.clone(),
+            family: queue.family,
             pool,
             commands: vk::CommandBuffer::null(),
             is_recording: false,
@@ -170,6 +172,42 @@ impl Recorder {
                 &[],
                 &barrier,
             )
+        };
+    }
+
+    /// Takes a buffer over from whoever shares its memory, or gives it back.
+    pub fn hand_over_buffer(&mut self, buffer: &Buffer, acquires: bool) {
+        let ([from, to], [before, after]) = self.handover(&self.device.buffer_families, acquires);
+        let barrier = vk::BufferMemoryBarrier::default().buffer(buffer.handle()).size(vk::WHOLE_SIZE);
+        let barrier = barrier.src_queue_family_index(from).dst_queue_family_index(to);
+        self.ownership_barrier(&[barrier.src_access_mask(before).dst_access_mask(after)], &[]);
+    }
+
+    pub fn hand_over_image(&mut self, image: &Image, acquires: bool) {
+        let ([from, to], [before, after]) = self.handover(&self.device.image_families, acquires);
+        let barrier = vk::ImageMemoryBarrier::default().image(image.handle).subresource_range(ALL_LAYERS);
+        let barrier = barrier
+            .old_layout(GENERAL)
+            .new_layout(GENERAL)
+            .src_queue_family_index(from)
+            .dst_queue_family_index(to);
+        self.ownership_barrier(&[], &[barrier.src_access_mask(before).dst_access_mask(after)]);
+    }
+
+    /// The families and the accesses on either side.
+    fn handover(&self, sharers: &[u32], acquires: bool) -> ([u32; 2], [Access; 2]) {
+        let own = if sharers.len() > 1 { vk::QUEUE_FAMILY_IGNORED } else { self.family };
+        match acquires {
+            true => ([vk::QUEUE_FAMILY_EXTERNAL, own], [Access::NONE, self.reads | self.writes]),
+            false => ([own, vk::QUEUE_FAMILY_EXTERNAL], [self.writes, Access::NONE]),
+        }
+    }
+
+    fn ownership_barrier(&mut self, buffers: &[vk::BufferMemoryBarrier], images: &[vk::ImageMemoryBarrier]) {
+        let (raw, all) = (&self.device.raw, Stage::ALL_COMMANDS);
+        // SAFETY: see the module's comment.
+        unsafe {
+            raw.cmd_pipeline_barrier(self.commands, all, all, Default::default(), &[], buffers, images)
         };
     }
 

@@ -88,25 +88,35 @@ impl Device {
             let name = &self.adapter.name;
             error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{name} cannot share addresses with another device")
         };
-        let page =
-            self.adapter.host_import_alignment().filter(|_| self.adapter.is_cpu()).ok_or_else(refusal)?;
-        let offset = address % page;
+        if !self.adapter.is_cpu() {
+            return Err(refusal());
+        }
+        let borrowed = self.import_host_pages(address, size)?;
+        if borrowed.block.address + borrowed.offset == address { Ok(borrowed) } else { Err(refusal()) }
+    }
+
+    pub(super) fn import_host_pages(self: &Arc<Self>, address: u64, size: u64) -> Result<Allocation> {
+        let Some(page) = self.adapter.host_import_alignment() else {
+            bail!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{} cannot use the host's memory", self.adapter.name);
+        };
+        let (offset, kind) = (address % page, vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT);
         let size = (offset + size).next_multiple_of(page);
         let block = Block { size, mapped: (address - offset) as usize, ..Block::default() };
         let mut borrowed = Allocation::of_borrowed(self, block, offset);
-        self.import(&mut borrowed.block)?;
-        if borrowed.block.address + offset == address { Ok(borrowed) } else { Err(refusal()) }
-    }
-
-    fn import(&self, block: &mut Block) -> Result<()> {
-        let kind = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
-        let allowed = self.create_block_buffer(block, kind)?.memory_type_bits;
+        let (block, mut properties) = (&mut borrowed.block, vk::MemoryHostPointerPropertiesEXT::default());
+        let ask = self.host_memory.fp().get_memory_host_pointer_properties_ext;
+        // SAFETY: the pointer has the device's alignment, and the caller knows its pages to be mapped.
+        unsafe { ask(self.raw.handle(), kind, block.mapped as *const _, &mut properties) }
+            .result()
+            .checked("vkGetMemoryHostPointerPropertiesEXT")?;
+        let allowed = self.create_block_buffer(block, kind)?.memory_type_bits & properties.memory_type_bits;
         let mut source = vk::ImportMemoryHostPointerInfoEXT::default()
             .handle_type(kind)
             .host_pointer(block.mapped as *mut _);
         let memory_type = self.adapter.memory.host(allowed);
-        block.memory = self.allocate_memory(memory_type, block.size, true, Some(&mut source))?;
-        self.bind_block(block)
+        block.memory =
+            self.allocate_memory(memory_type, size, self.adapter.has_addresses(), Some(&mut source))?;
+        self.bind_block(block).map(|()| borrowed)
     }
 }
 

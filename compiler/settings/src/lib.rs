@@ -83,7 +83,7 @@ settings! {
     "VULCL_WATCHDOG_MS" => watchdog_ms: Option<u64> = None, "by the driver",
         "The time after which the system resets a busy GPU, so that [long work is cut](queues.md#watchdogs) to fit; 0 for none.";
     "VULCL_MASK" => mask: Vec<Feature> = Vec::new(), "none",
-        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `short-arithmetic` or `short-storage` (of 8 and 16 bits), `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `storage-buffers` (8 descriptors remain), `group-count` (255 groups an axis remain), `allocation-size` (128 MiB remain), `memory-model`, `local-int64-atomics`, `formatless-images`, `coherent-cache`, or `small-device` for those that a small phone lacks. The name of a [quirk](native-compiler.md#quirks) turns its workaround on, and `quirks` turns on all. `as-amd`, `as-intel` and `as-nvidia` change the device's maker.";
+        "Vulkan features to hide, with commas between: `addresses`, `int8`, `int16`, `int64`, `short-arithmetic` or `short-storage` (of 8 and 16 bits), `fp16`, `fp64`, `images`, `sub-groups`, `push-descriptors`, `push-constants` (128 B remain), `local-memory` (16 KiB remain), `storage-buffers` (8 descriptors remain), `group-count` (255 groups an axis remain), `allocation-size` (128 MiB remain), `memory-model`, `local-int64-atomics`, `formatless-images`, `coherent-cache`, `gl-memory` (OpenGL objects go through the host), or `small-device` for those that a small phone lacks. The name of a [quirk](native-compiler.md#quirks) turns its workaround on, and `quirks` turns on all. `as-amd`, `as-intel` and `as-nvidia` change the device's maker.";
 }
 
 pub fn get() -> &'static Settings {

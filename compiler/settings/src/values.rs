@@ -55,6 +55,7 @@ pub enum Feature {
     LocalInt64Atomics,
     FormatlessImages,
     CoherentCache,
+    GlMemory,
     /// The device's own maker: it passes for that of this PCI id.
     Vendor(u32),
     /// The absence of this fault of `Quirks`: its workaround then runs.
@@ -159,6 +160,7 @@ impl Parse for Vec<Feature> {
             ("local-int64-atomics", &[LocalInt64Atomics]),
             ("formatless-images", &[FormatlessImages]),
             ("coherent-cache", &[CoherentCache]),
+            ("gl-memory", &[GlMemory]),
             ("as-amd", &[Vendor(0x1002)]),
             ("as-intel", &[Vendor(0x8086)]),
             ("as-nvidia", &[Vendor(0x10de)]),

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::bare_vulkan::{self, Bare};
 use crate::workloads::{
-    Bench, builds, everyday, launches, memory, overlap, particles, programs, real_use, throughput,
+    Bench, builds, drawing, everyday, launches, memory, overlap, particles, programs, real_use, throughput,
 };
 
 /// What vulcl should reach.
@@ -111,6 +111,8 @@ workloads! {
     }
     "light-use", "use", real_use::after_light_use { "a kernel after seconds of light use", "ms", TimeAtMost 1.2; }
     "first-upload", "use", real_use::first_upload { "the first upload of 256 MiB", "GB/s", RateAtLeast 2.0; }
+    "shared-frame", "drawing", drawing::shared_frame { "a frame of a million particles, shared", "µs", TimeAtMost 1.1; }
+    "copied-frame", "drawing", drawing::copied_frame { "the same, copied through the host", "µs", TimeAtMost 1.1; }
     "build", "builds", builds::builds {
         "new source to its first result", "ms", TimeAtMost 0.5;
         "the same build again", "ms", TimeAtMost 1.0;

@@ -15,10 +15,16 @@ handle!(
 
 impl Context {
     pub fn new(devices: &[Device]) -> Result<Self> {
-        let (count, devices) = list(devices);
+        Self::with_properties(devices, &[])
+    }
+
+    /// `properties` has names and values in turn.
+    pub fn with_properties(devices: &[Device], properties: &[cl_context_properties]) -> Result<Self> {
+        let ((count, devices), ended) = (list(devices), [properties, &[0]].concat());
+        let properties = if properties.is_empty() { null() } else { ended.as_ptr() };
         // SAFETY: `Device` is a transparent handle, and the list outlives the call.
         create("clCreateContext", |status| unsafe {
-            clCreateContext(null(), count, devices.cast(), None, null_mut(), status)
+            clCreateContext(properties, count, devices.cast(), None, null_mut(), status)
         })
         .map(Self)
     }

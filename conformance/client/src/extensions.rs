@@ -111,6 +111,31 @@ functions! {
     ) -> cl_int;
     clSetKernelArgDevicePointerEXT(kernel: cl_kernel, index: cl_uint, address: cl_ulong) -> cl_int;
 
+    clCreateSemaphoreWithPropertiesKHR(context: cl_context, properties: *const cl_ulong, status: *mut cl_int) -> *mut c_void;
+    clReleaseSemaphoreKHR(semaphore: *mut c_void) -> cl_int;
+    clGetSemaphoreInfoKHR(semaphore: *mut c_void, name: cl_uint, size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;
+    clGetSemaphoreHandleForTypeKHR(
+        semaphore: *mut c_void, device: cl_device_id, kind: cl_uint, size: usize, handle: *mut c_void, size_ret: *mut usize
+    ) -> cl_int;
+    clEnqueueWaitSemaphoresKHR(
+        queue: cl_command_queue, length: cl_uint, semaphores: *const *mut c_void, payloads: *const cl_ulong,
+        count: cl_uint, waits: *const cl_event, event: *mut cl_event
+    ) -> cl_int;
+    clEnqueueSignalSemaphoresKHR(
+        queue: cl_command_queue, length: cl_uint, semaphores: *const *mut c_void, payloads: *const cl_ulong,
+        count: cl_uint, waits: *const cl_event, event: *mut cl_event
+    ) -> cl_int;
+    clEnqueueAcquireExternalMemObjectsKHR(
+        queue: cl_command_queue, length: cl_uint, objects: *const cl_mem, count: cl_uint, waits: *const cl_event, event: *mut cl_event
+    ) -> cl_int;
+    clEnqueueReleaseExternalMemObjectsKHR(
+        queue: cl_command_queue, length: cl_uint, objects: *const cl_mem, count: cl_uint, waits: *const cl_event, event: *mut cl_event
+    ) -> cl_int;
+    clImportMemoryARM(
+        context: cl_context, flags: cl_mem_flags, properties: *const isize, memory: *mut c_void, size: usize, status: *mut cl_int
+    ) -> cl_mem;
+    clCreateEventFromGLsyncKHR(context: cl_context, sync: *mut c_void, status: *mut cl_int) -> cl_event;
+
     clHostMemAllocINTEL(
         context: cl_context, properties: *const cl_ulong, size: usize, alignment: cl_uint, status: *mut cl_int
     ) -> *mut c_void;

@@ -31,3 +31,10 @@ kernel void plan(global World *world, global Counts *counts, global Sizes *sizes
     world->next = world->now;
     world->now = filled;
 }
+
+// For the window: fills OpenGL's vertex buffer. A place with no particle has no steps left.
+kernel void expose(global const World *world, global const Counts *counts, global float8 *vertices) {
+    size_t i = get_global_id(0);
+    Life life = world->now.life[i];
+    vertices[i] = i < counts->live ? (float8)(world->now.motion[i], life.steps_left, life.colour, 0, 0) : 0;
+}

@@ -5,7 +5,7 @@ use std::io::Write;
 use crate::{COLOURS, HEIGHT, WIDTH};
 
 /// No channel is zero, so that strong light of any colour burns to white.
-const PALETTE: [[f32; 3]; COLOURS] = [
+pub const PALETTE: [[f32; 3]; COLOURS] = [
     [1.0, 0.5, 0.1],
     [0.1, 0.4, 1.0],
     [1.0, 0.08, 0.2],

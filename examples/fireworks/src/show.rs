@@ -7,7 +7,7 @@ use std::mem::offset_of;
 use bytemuck::{Pod, Zeroable};
 use cl_client::sys::*;
 use cl_client::{Command, CommandBuffer, Context, Device, Enqueue, EnqueueSvm, Groups, Info, Mem, Queue};
-use cl_client::{Result, Svm, Update};
+use cl_client::{EnqueueShared, Kernel, Result, Svm, Update};
 
 use crate::{CAPACITY, Counts, GROUP, LIGHT_CELLS, Life, Motion, STEP_SOURCE, STEPS_A_FRAME, Scene, Sizes};
 
@@ -41,6 +41,7 @@ pub struct Show {
     queue: Queue,
     frame: CommandBuffer,
     fire: Command,
+    expose: Kernel,
     counts: Mem,
     /// A command buffer need not keep its launches' arguments alive.
     _sizes: Mem,
@@ -99,7 +100,9 @@ impl Show {
         }
         frame.finalize()?;
 
-        let show = Self { queue: queue.clone(), frame, fire, counts, _sizes: sizes, world, arrays, light };
+        let expose = kernel("expose")?;
+        let show =
+            Self { queue: queue.clone(), frame, fire, expose, counts, _sizes: sizes, world, arrays, light };
         show.darken().map(|()| show)
     }
 
@@ -111,6 +114,16 @@ impl Show {
         self.frame.update(&[(self.fire, shell)])?;
         // clEnqueueCommandBufferKHR
         self.queue.replay(&self.frame)
+    }
+
+    /// Puts the particles into a buffer of OpenGL's, whose later drawing waits for that by itself.
+    pub fn expose(&self, vertices: &Mem) -> Result<()> {
+        // clEnqueueAcquireGLObjects
+        self.queue.acquire_gl(&[vertices])?;
+        self.expose.set_arg(2, vertices)?;
+        self.queue.launch(&self.expose, CAPACITY)?;
+        // clEnqueueReleaseGLObjects
+        self.queue.release_gl(&[vertices])
     }
 
     /// Starts a new exposure.

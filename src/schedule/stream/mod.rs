@@ -169,6 +169,7 @@ impl Stream {
             Err(error) => {
                 // Its barriers are lost with it.
                 state.hazards.admit(&[], true);
+                state.links.drop_binary();
                 batch.failure = Some(error);
             }
         }

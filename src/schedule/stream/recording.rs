@@ -15,9 +15,7 @@ impl Stream {
         let value = other.signal_of(ticket);
         let state = &mut *self.state.lock();
         self.wake_keeper(state)?;
-        if state.open.as_ref().is_some_and(|batch| !batch.is_empty()) {
-            self.submit(state);
-        }
+        self.submit_before_wait(state);
         let batch = self.take_open(state)?;
         let batch = state.open.insert(batch);
         batch.encoder.recorder()?;
@@ -25,6 +23,13 @@ impl Stream {
         state.newest_unbounded = batch.number;
         state.links.follow(&other.queue, value);
         Ok(())
+    }
+
+    /// A wait holds up the whole of its batch.
+    fn submit_before_wait(&self, state: &mut State) {
+        if state.open.as_ref().is_some_and(|batch| !batch.is_empty()) {
+            self.submit(state);
+        }
     }
 
     fn take_open(&self, state: &mut State) -> Result<Box<Batch>> {
@@ -36,6 +41,11 @@ impl Stream {
         self.queue.check()?;
         let state = &mut *self.state.lock();
         self.wake_keeper(state)?;
+        if let Some(Step::Semaphore { signals: false, .. }) = command.steps.first() {
+            self.submit_before_wait(state);
+        }
+        // Another API can wait only for what has been submitted.
+        let is_shared = matches!(command.steps.last(), Some(Step::Semaphore { .. }));
         let mut batch = self.take_open(state)?;
         let is_timed = self.queue.is_compute()
             && (trace::is_on() || observers.completion.is_some_and(|c| c.is_profiled));
@@ -48,7 +58,8 @@ impl Stream {
         batch.keep(command);
         state.pacing.note_command();
         let watchdog = self.queue.device.adapter.watchdog;
-        let mut submit_now = batch.is_full() || watchdog.is_some_and(|limit| batch.load.is_over(limit));
+        let mut submit_now =
+            is_shared || batch.is_full() || watchdog.is_some_and(|limit| batch.load.is_over(limit));
         if !submit_now && keeps_device_busy && state.pacing.should_offer(batch.weight) {
             state.pacing.note_offer(batch.weight);
             submit_now = state.in_flight.is_empty()
@@ -96,6 +107,7 @@ impl Stream {
                 Step::Launch(launch) if launch.metered.is_some() => {
                     self.launch_in_pieces(state, batch, step, launch, &mut start)?
                 }
+                Step::Semaphore { semaphore, signals } => state.links.add(semaphore, *signals),
                 _ => batch.encoder.encode(step)?,
             }
             if let Step::Copy { extent, .. } | Step::Fill { extent, .. } = step {

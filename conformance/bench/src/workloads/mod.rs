@@ -1,6 +1,7 @@
 //! The workloads. Each runs on a driver with no extensions too, and checks its result after the timing.
 
 pub mod builds;
+pub mod drawing;
 pub mod everyday;
 pub mod launches;
 pub mod memory;

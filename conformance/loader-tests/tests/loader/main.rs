@@ -31,6 +31,7 @@ mod programs;
 mod queues;
 mod ranges;
 mod several_devices;
+mod sharing;
 mod special;
 mod stored_binaries;
 mod survive;
@@ -75,6 +76,9 @@ fn main() -> std::process::ExitCode {
         queues::TESTS,
         ranges::TESTS,
         several_devices::TESTS,
+        sharing::gl::TESTS,
+        sharing::memory::TESTS,
+        sharing::semaphores::TESTS,
         special::choosing::TESTS,
         special::results::TESTS,
         stored_binaries::TESTS,

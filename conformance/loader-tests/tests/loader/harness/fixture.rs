@@ -45,7 +45,11 @@ impl Cl {
     }
 
     pub fn over(devices: &[Device]) -> Result<Self> {
-        let context = Context::new(devices)?;
+        Self::with_properties(devices, &[])
+    }
+
+    pub fn with_properties(devices: &[Device], properties: &[isize]) -> Result<Self> {
+        let context = Context::with_properties(devices, properties)?;
         // The Vulkan loader passes over a layer that it cannot load, without a word.
         let loaded =
             std::fs::read_to_string("/proc/self/maps").expect("procfs").contains("khronos_validation");

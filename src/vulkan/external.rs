@@ -1,0 +1,160 @@
+//! Memory that is shared with another API or process.
+//!
+//! An import gives Vulkan a duplicate of the caller's file descriptor, so a failure leaves the original as it was.
+
+use std::fs::File;
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
+
+use ash::vk::{self, ExternalMemoryHandleTypeFlags as Handles};
+use ash::{ext, khr};
+
+use super::allocator::Allocation;
+use super::block::{BUFFER_USES, Block};
+use super::{Adapter, Buffer, Checked, Device};
+use crate::error::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MemoryHandle {
+    Opaque,
+    DmaBuf,
+}
+
+impl MemoryHandle {
+    pub(super) fn flag(self) -> Handles {
+        match self {
+            Self::Opaque => Handles::OPAQUE_FD,
+            Self::DmaBuf => Handles::DMA_BUF_EXT,
+        }
+    }
+}
+
+impl Adapter {
+    fn external_features(&self, handle: MemoryHandle) -> vk::ExternalMemoryFeatureFlags {
+        let mut answer = vk::ExternalBufferProperties::default();
+        if self.offer.lists(khr::external_memory_fd::NAME)
+            && (handle == MemoryHandle::Opaque || self.offer.lists(ext::external_memory_dma_buf::NAME))
+        {
+            let query =
+                vk::PhysicalDeviceExternalBufferInfo::default().usage(BUFFER_USES).handle_type(handle.flag());
+            // SAFETY: the device belongs to the instance, and knows this type of handle.
+            unsafe {
+                self.instance.get_physical_device_external_buffer_properties(self.handle, &query, &mut answer)
+            };
+        }
+        answer.external_memory_properties.external_memory_features
+    }
+
+    pub fn imports(&self, handle: MemoryHandle) -> bool {
+        self.external_features(handle).contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
+    }
+
+    pub fn exports_memory(&self) -> bool {
+        self.external_features(MemoryHandle::Opaque).contains(vk::ExternalMemoryFeatureFlags::EXPORTABLE)
+    }
+}
+
+/// Lets `import` have a duplicate of `fd`, which Vulkan keeps if it succeeds.
+pub(super) fn with_duplicate<T>(fd: BorrowedFd, import: impl FnOnce(i32) -> Result<T>) -> Result<T> {
+    let invalid = |cause| error!(CL_INVALID_PROPERTY, "file descriptor {}: {cause}", fd.as_raw_fd());
+    let duplicate = File::from(fd.try_clone_to_owned().map_err(invalid)?);
+    let identity = |file: &File| file.metadata().map(|it| (it.dev(), it.ino())).ok();
+    let before = identity(&duplicate);
+    let imported = import(duplicate.as_raw_fd());
+    // Some drivers close it after a failure too.
+    if imported.is_ok() || identity(&duplicate) != before {
+        let _ = duplicate.into_raw_fd();
+    }
+    imported
+}
+
+impl Device {
+    /// `image` is null for a buffer's memory.
+    pub(super) fn import_memory(
+        &self,
+        (handle, fd): (MemoryHandle, BorrowedFd),
+        needs: vk::MemoryRequirements,
+        image: vk::Image,
+    ) -> Result<vk::DeviceMemory> {
+        let refusal = |cause: &dyn std::fmt::Display| {
+            error!(
+                CL_INVALID_PROPERTY,
+                "file descriptor {} is not {handle:?} memory of this device with {} bytes: {cause}",
+                fd.as_raw_fd(),
+                needs.size
+            )
+        };
+        let mut allowed = needs.memory_type_bits;
+        if handle == MemoryHandle::DmaBuf {
+            let mut properties = vk::MemoryFdPropertiesKHR::default();
+            // SAFETY: the descriptor is open.
+            unsafe {
+                self.memory_fds.get_memory_fd_properties(handle.flag(), fd.as_raw_fd(), &mut properties)
+            }
+            .map_err(|result| refusal(&result))?;
+            allowed &= properties.memory_type_bits;
+        }
+        let is_dedicated = image != vk::Image::null() && handle == MemoryHandle::DmaBuf;
+        with_duplicate(fd, |fd| {
+            let mut source = vk::ImportMemoryFdInfoKHR::default().handle_type(handle.flag()).fd(fd);
+            let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().image(image);
+            if is_dedicated {
+                source.p_next = (&raw mut dedicated).cast();
+            }
+            let is_addressed = image == vk::Image::null() && self.adapter.has_addresses();
+            self.allocate_memory(
+                self.adapter.memory.device_local(allowed),
+                needs.size,
+                is_addressed,
+                Some(&mut source),
+            )
+            .map_err(|error| refusal(&error.cause()))
+        })
+    }
+}
+
+impl Buffer {
+    pub fn import(device: &Arc<Device>, source: (MemoryHandle, BorrowedFd), size: u64) -> Result<Arc<Self>> {
+        // Kernels without 8-bit storage reach whole words, and what is exported has whole pages.
+        let block = Block { size: size.next_multiple_of(4), ..Block::default() };
+        let mut allocation = Allocation::of_borrowed(device, block, 0);
+        let needs = device.create_block_buffer(&mut allocation.block, source.0.flag())?;
+        allocation.block.memory = device.import_memory(source, needs, vk::Image::null())?;
+        device.bind_block(&mut allocation.block)?;
+        Ok(Self::over(allocation, size))
+    }
+
+    /// The whole pages around the host's bytes, and where those start in the buffer.
+    ///
+    /// # Safety
+    /// The pages stay mapped for as long as the buffer lives.
+    pub unsafe fn import_host(device: &Arc<Device>, address: u64, size: u64) -> Result<(Arc<Self>, u64)> {
+        let mut allocation = device.import_host_pages(address, size)?;
+        let (offset, size) = (std::mem::take(&mut allocation.offset), allocation.block.size);
+        Ok((Self::over(allocation, size), offset))
+    }
+
+    /// A buffer in the device's own memory, with an opaque descriptor of that memory and its size.
+    pub fn exported(device: &Arc<Device>, size: u64) -> Result<(Arc<Self>, OwnedFd, u64)> {
+        let block = Block { size: size.next_multiple_of(16), ..Block::default() };
+        let mut allocation = Allocation::of_borrowed(device, block, 0);
+        let needs = device.create_block_buffer(&mut allocation.block, Handles::OPAQUE_FD)?;
+        let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(Handles::OPAQUE_FD);
+        let memory_type = device.adapter.memory.device_local(needs.memory_type_bits);
+        let memory = device.allocate_memory(
+            memory_type,
+            needs.size,
+            device.adapter.has_addresses(),
+            Some(&mut export),
+        )?;
+        allocation.block.memory = memory;
+        device.bind_block(&mut allocation.block)?;
+        let query = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(Handles::OPAQUE_FD);
+        // SAFETY: the memory was made for this export, and the new descriptor is ours.
+        let fd = unsafe {
+            OwnedFd::from_raw_fd(device.memory_fds.get_memory_fd(&query).checked("vkGetMemoryFdKHR")?)
+        };
+        Ok((Self::over(allocation, size), fd, needs.size))
+    }
+}
