@@ -8,7 +8,7 @@ use opencl_sys::*;
 use super::enqueue::Enqueue;
 use super::sharing_properties::{MEMORY_HANDLES, Properties, devices, open_fd};
 use super::{Handle, In, Raw, Synchronization, buffer, memory_flags, property_pairs, required};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::objects::{Command, Context, Import, Memory, MemoryHandle, Origin, Queue};
 use crate::process;
 
@@ -28,7 +28,12 @@ pub(super) fn import<'a>(
         "external memory takes no host pointer flags"
     );
     ensure!(!has_host, CL_INVALID_HOST_PTR, "external memory takes no host_ptr");
-    Ok(Some(Import { handle, fd: open_fd(fd)?, devices }))
+    Ok(Some(Import { handle, fd: open_fd(fd).map_err(as_invalid_value)?, devices }))
+}
+
+/// The code that the CTS and Arm's extension want for a bad descriptor.
+fn as_invalid_value(error: Error) -> Error {
+    error!(CL_INVALID_VALUE, "{}", error.cause())
 }
 
 /// Only a dma-buf tells its size.
@@ -115,14 +120,14 @@ pub fn import_for_arm(
     let (origin, size) = if is_dma_buf {
         // SAFETY: for a dma-buf, `memory` points to its descriptor.
         let fd = unsafe { memory.cast::<i32>() }.read().unwrap_or(-1);
-        let invalid = |error: crate::error::Error| error!(CL_INVALID_VALUE, "{}", error.cause());
-        let import = Import { handle: MemoryHandle::DmaBuf, fd: open_fd(fd).map_err(invalid)?, devices: all };
+        let import =
+            Import { handle: MemoryHandle::DmaBuf, fd: open_fd(fd).map_err(as_invalid_value)?, devices: all };
         let Some(room) = room(&import) else {
             bail!(CL_INVALID_VALUE, "file descriptor {fd} is not a dma-buf")
         };
         let size = if size == usize::MAX { room } else { size as u64 };
         buffer::check_size(size, room.min(context.max_buffer_bytes()))?;
-        (import.origin(context, size, None).map_err(invalid)?, size)
+        (import.origin(context, size, None).map_err(as_invalid_value)?, size)
     } else {
         buffer::check_size(size as u64, context.max_buffer_bytes())?;
         ensure!(

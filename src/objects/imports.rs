@@ -44,6 +44,15 @@ impl Origin {
         let import = |engine: &Arc<crate::schedule::Engine>| unsafe {
             Buffer::import_host(&engine.device, address, size)
         };
+        for device in context.devices.iter().filter(|device| !device.capabilities.target.addresses) {
+            let alignment = device.adapter.limits().min_storage_buffer_offset_alignment;
+            ensure!(
+                address.is_multiple_of(alignment),
+                CL_INVALID_OPERATION,
+                "{} takes only memory at a multiple of {alignment} bytes",
+                device.adapter.name
+            );
+        }
         let imports = context.engines.iter().map(import).collect::<Result<Vec<_>>>()?;
         let start = imports[0].1;
         ensure!(

@@ -29,7 +29,8 @@ pub struct Format {
     order: u32,
     data_type: u32,
     pub(super) texel_bytes: u64,
-    pub(super) sized: u32,
+    /// OpenGL copies between a format with a size and one without only through memory.
+    pub(super) internal: u32,
     pub(super) pixel_format: u32,
     pub(super) pixel_type: u32,
 }
@@ -38,7 +39,7 @@ impl Format {
     pub(super) fn of(internal: u32) -> Option<Self> {
         let bytes = TYPES[0].3;
         if internal == SRGB8_ALPHA8 {
-            return Self::of(bytes[2]).map(|plain| Self { order: CL_sRGBA, sized: internal, ..plain });
+            return Self::of(bytes[2]).map(|plain| Self { order: CL_sRGBA, internal, ..plain });
         }
         // A format without a size has bytes.
         let unsized_order =
@@ -47,7 +48,8 @@ impl Format {
         TYPES.iter().enumerate().find_map(|(index, &(data_type, size, pixel_type, formats))| {
             let (order, channels, names) = ORDERS[formats.iter().position(|&format| format == sized)?];
             let pixel_format = names[usize::from(index >= FIRST_INTEGER_TYPE)];
-            Some(Self { order, data_type, texel_bytes: size * channels, sized, pixel_format, pixel_type })
+            let internal = if internal == BGRA { sized } else { internal };
+            Some(Self { order, data_type, texel_bytes: size * channels, internal, pixel_format, pixel_type })
         })
     }
 

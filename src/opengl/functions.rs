@@ -78,7 +78,7 @@ functions! { Gl:
     glGenTextures(i32, &mut u32);
     glDeleteTextures(i32, &u32);
     glBindTexture(u32, u32);
-    glTexStorage2D(u32, i32, u32, i32, i32);
+    glTexImage2D(u32, i32, u32, i32, i32, i32, u32, u32, Pixels);
     glTexParameteri(u32, u32, u32);
     glGetTexLevelParameteriv(u32, i32, u32, &mut i32);
     glGetTexImage(u32, i32, u32, u32, Pixels);

@@ -327,7 +327,8 @@ impl Current<'_> {
         unsafe {
             (gl.glGenTextures)(1, &mut texture);
             (gl.glBindTexture)(TEXTURE_2D, texture);
-            (gl.glTexStorage2D)(TEXTURE_2D, 1, texels.format.sized, width, height);
+            let Format { internal, pixel_format, pixel_type, .. } = texels.format;
+            (gl.glTexImage2D)(TEXTURE_2D, 0, internal, width, height, 0, pixel_format, pixel_type, 0);
             (gl.glTexParameteri)(TEXTURE_2D, TEXTURE_MIN_FILTER, NEAREST);
             (gl.glTexParameteri)(TEXTURE_2D, TEXTURE_MAG_FILTER, NEAREST);
             if acquires {

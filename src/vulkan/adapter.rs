@@ -173,11 +173,6 @@ impl Adapter {
         can_place.then_some(self.properties.placed_maps.min_placed_memory_map_alignment)
     }
 
-    /// None if the host's memory cannot be imported.
-    pub fn host_import_alignment(&self) -> Option<u64> {
-        Some(self.properties.host_imports.min_imported_host_pointer_alignment).filter(|&bytes| bytes > 0)
-    }
-
     /// Whether a shader must declare the format of an image that it uses so.
     pub fn needs_declared_format(&self, access: ImageAccess) -> bool {
         let core = &self.features.core;

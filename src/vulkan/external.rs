@@ -31,13 +31,16 @@ impl MemoryHandle {
 }
 
 impl Adapter {
-    fn external_features(&self, handle: MemoryHandle) -> vk::ExternalMemoryFeatureFlags {
+    fn external_features(&self, handle: Handles) -> vk::ExternalMemoryFeatureFlags {
+        let extensions = match handle {
+            Handles::OPAQUE_FD => &[khr::external_memory_fd::NAME][..],
+            Handles::DMA_BUF_EXT => &[khr::external_memory_fd::NAME, ext::external_memory_dma_buf::NAME],
+            _ => &[ext::external_memory_host::NAME],
+        };
         let mut answer = vk::ExternalBufferProperties::default();
-        if self.offer.lists(khr::external_memory_fd::NAME)
-            && (handle == MemoryHandle::Opaque || self.offer.lists(ext::external_memory_dma_buf::NAME))
-        {
+        if extensions.iter().all(|name| self.offer.lists(name)) {
             let query =
-                vk::PhysicalDeviceExternalBufferInfo::default().usage(BUFFER_USES).handle_type(handle.flag());
+                vk::PhysicalDeviceExternalBufferInfo::default().usage(BUFFER_USES).handle_type(handle);
             // SAFETY: the device belongs to the instance, and knows this type of handle.
             unsafe {
                 self.instance.get_physical_device_external_buffer_properties(self.handle, &query, &mut answer)
@@ -46,12 +49,19 @@ impl Adapter {
         answer.external_memory_properties.external_memory_features
     }
 
+    /// None if the host's memory cannot be imported.
+    pub fn host_import_alignment(&self) -> Option<u64> {
+        let features = self.external_features(Handles::HOST_ALLOCATION_EXT);
+        let alignment = self.properties.host_imports.min_imported_host_pointer_alignment;
+        features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE).then_some(alignment)
+    }
+
     pub fn imports(&self, handle: MemoryHandle) -> bool {
-        self.external_features(handle).contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
+        self.external_features(handle.flag()).contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
     }
 
     pub fn exports_memory(&self) -> bool {
-        self.external_features(MemoryHandle::Opaque).contains(vk::ExternalMemoryFeatureFlags::EXPORTABLE)
+        self.external_features(Handles::OPAQUE_FD).contains(vk::ExternalMemoryFeatureFlags::EXPORTABLE)
     }
 }
 
@@ -85,6 +95,11 @@ impl Device {
                 needs.size
             )
         };
+        // SwiftShader maps past a file's end.
+        let file = fd.try_clone_to_owned().and_then(|fd| File::from(fd).metadata());
+        if let Some(file) = file.ok().filter(|file| file.is_file() && (1..needs.size).contains(&file.len())) {
+            return Err(refusal(&format_args!("it has {}", file.len())));
+        }
         let mut allowed = needs.memory_type_bits;
         if handle == MemoryHandle::DmaBuf {
             let mut properties = vk::MemoryFdPropertiesKHR::default();

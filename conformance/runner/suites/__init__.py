@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from ..model import Request, Test
-from . import clblast, cts, darktable, ffmpeg, hashcat, opencv, piglit, pyopencl, tinygrad, tools
+from . import clblast, cts, darktable, dpnp, ffmpeg, hashcat, opencv, piglit, pyopencl, tinygrad, tools
 
 SUITES: dict[str, Callable[[Request], Iterable[Test]]] = {
     "tools": tools.tests,
@@ -14,6 +14,7 @@ SUITES: dict[str, Callable[[Request], Iterable[Test]]] = {
     "opencv": opencv.tests,
     "ffmpeg": ffmpeg.tests,
     "tinygrad": tinygrad.tests,
+    "dpnp": dpnp.tests,
     "darktable": darktable.tests,
     "hashcat": hashcat.tests,
 }

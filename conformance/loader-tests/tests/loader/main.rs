@@ -6,6 +6,7 @@ mod cases;
 mod choosing;
 mod command_buffers;
 mod constructs;
+mod dialects;
 mod errors;
 mod events;
 mod exports;
@@ -22,6 +23,7 @@ mod locks;
 mod long_integers;
 mod lowering;
 mod many_buffers;
+mod memory_order;
 mod model;
 mod other_gpus;
 mod out_of_order;
@@ -49,6 +51,7 @@ fn main() -> std::process::ExitCode {
         command_buffers::replay::TESTS,
         command_buffers::updates::TESTS,
         constructs::TESTS,
+        dialects::TESTS,
         errors::command_buffers::TESTS,
         errors::commands::TESTS,
         errors::objects::TESTS,
@@ -67,6 +70,7 @@ fn main() -> std::process::ExitCode {
         long_integers::TESTS,
         lowering::TESTS,
         many_buffers::TESTS,
+        memory_order::TESTS,
         model::TESTS,
         other_gpus::TESTS,
         out_of_order::TESTS,
@@ -80,6 +84,7 @@ fn main() -> std::process::ExitCode {
         sharing::memory::TESTS,
         sharing::semaphores::TESTS,
         special::choosing::TESTS,
+        special::merging::TESTS,
         special::results::TESTS,
         stored_binaries::TESTS,
         survive::callbacks::TESTS,
@@ -91,6 +96,7 @@ fn main() -> std::process::ExitCode {
         svm::commands::TESTS,
         svm::device_addresses::TESTS,
         svm::pointers::TESTS,
+        svm::unified::TESTS,
         vector_parts::TESTS,
         vulkan_calls::TESTS,
         watchdog::TESTS,

@@ -10,6 +10,7 @@
 //! | `VULCL_TEST_SECONDS` | the time limit of each process (120) |
 //! | `VULCL_TEST_FAULT_POINTS` | how many calls of each Vulkan function get a fault (3) |
 //! | `VULCL_TEST_SPECIAL_COUNT` | how many random kernels are run with and without special pipelines (80) |
+//! | `VULCL_TEST_LITMUS_ROUNDS`, `VULCL_TEST_RELAXED` | launches of each litmus test (4), and with 1, no order |
 //! | `VULCL_TEST_MODEL_COUNT`, `VULCL_TEST_MODEL_SEED` | how many random programs run (200), and the first seed (0) |
 
 pub mod config;

@@ -11,7 +11,8 @@ const THROUGH_HOST: Config = Config { name: "gl-through-host", settings: &[("VUL
 
 tests! {
     &[DEFAULT, THROUGH_HOST] => frames_keep_their_order_and_the_state, textures_go_both_ways,
-        embedded_textures_and_renderbuffers_go_both_ways, a_thread_without_a_context_shares_too;
+        embedded_textures_and_renderbuffers_go_both_ways, a_renderbuffer_s_format_needs_no_size,
+        a_thread_without_a_context_shares_too;
     ONCE => wrong_objects_are_refused, a_fence_becomes_an_event, the_display_may_end_first;
 }
 
@@ -115,8 +116,16 @@ fn textures_go_both_ways() -> Outcome {
 }
 
 fn embedded_textures_and_renderbuffers_go_both_ways() -> Outcome {
+    attachments_go_both_ways(Api::Embedded, glow::RGBA8)
+}
+
+fn a_renderbuffer_s_format_needs_no_size() -> Outcome {
+    attachments_go_both_ways(Api::Desktop, glow::RGBA)
+}
+
+fn attachments_go_both_ways(api: Api, renderbuffer_format: u32) -> Outcome {
     use glow::*;
-    let (headless, cl) = open(Api::Embedded)?;
+    let (headless, cl) = open(api)?;
     let gl = &headless.gl;
     // SAFETY: see the module's comment.
     unsafe {
@@ -125,7 +134,7 @@ fn embedded_textures_and_renderbuffers_go_both_ways() -> Outcome {
         gl.bind_texture(TEXTURE_2D, Some(texture));
         gl.tex_storage_2d(TEXTURE_2D, 1, RGBA8, 6, 4);
         gl.bind_renderbuffer(RENDERBUFFER, Some(renderbuffer));
-        gl.renderbuffer_storage(RENDERBUFFER, RGBA8, 6, 4);
+        gl.renderbuffer_storage(RENDERBUFFER, renderbuffer_format, 6, 4);
         let draw_and_exchange = |image: Mem| {
             gl.clear_color(1.0, 0.0, 1.0, 0.0);
             gl.clear(COLOR_BUFFER_BIT);

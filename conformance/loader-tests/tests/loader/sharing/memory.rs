@@ -151,7 +151,7 @@ fn bad_imports_leave_the_descriptor_open() -> Outcome {
     refused(CL_INVALID_DEVICE, with(&[list, 8, 0], 0, 4));
     refused(CL_INVALID_PROPERTY, with(&[CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR.into(), fd as u64], 0, 4));
     refused(CL_INVALID_PROPERTY, cl.context.buffer_with(&[list, cl.device.raw() as u64, 0], 0, 4));
-    refused(CL_INVALID_PROPERTY, cl.context.buffer_with(&[OPAQUE, 900], 0, 4));
+    refused(CL_INVALID_VALUE, cl.context.buffer_with(&[OPAQUE, 900], 0, 4));
     refused(CL_INVALID_PROPERTY, cl.context.buffer_with(&[OPAQUE, stranger.as_raw_fd() as u64], 0, 4));
     refused(CL_INVALID_PROPERTY, with(&[], 0, 64 * BYTES));
     refused(CL_INVALID_MEM_OBJECT, cl.queue.acquire_external(&cl.extensions, &cl.zeros(1)?));
@@ -184,13 +184,19 @@ fn host_memory_is_shared_not_copied() -> Outcome {
     let (kernel, words) = (cl.kernel(ADVANCE)?, vec![1u32; 1 << 16].leak().as_mut_ptr());
     // SAFETY: the words are never freed, and the host uses them only while the queue is idle.
     unsafe {
-        let buffer = import_for_arm(&cl, CL_IMPORT_TYPE_HOST_ARM, words.add(1001).cast(), 4 * 5000)?;
+        let mut start = words.add(words.align_offset(4096) + 1001);
+        let import = |start: *mut u32| import_for_arm(&cl, CL_IMPORT_TYPE_HOST_ARM, start.cast(), 4 * 5000);
+        if !cl.device.supports("cl_ext_buffer_device_address")? {
+            refused(CL_INVALID_OPERATION, import(start));
+            start = start.add(start.align_offset(256) + 64);
+        }
+        let buffer = import(start)?;
         for round in [2, 3] {
-            words.add(1001).write(round);
+            start.write(round);
             cl.queue.launch(kernel.with(&[&buffer, &5u32])?, 5000).and(cl.queue.finish())?;
             let last = advanced(1, vec![5; round as usize - 1]);
             assert_eq!(
-                [1000, 1001, 6000, 6001].map(|index| words.add(index).read()),
+                [-1, 0, 4999, 5000].map(|index| start.offset(index).read()),
                 [1, 3 * round + 5, last, 1]
             );
         }

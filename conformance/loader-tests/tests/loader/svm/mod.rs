@@ -3,3 +3,4 @@
 pub mod commands;
 pub mod device_addresses;
 pub mod pointers;
+pub mod unified;
