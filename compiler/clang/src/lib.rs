@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod assembly;
 mod command;
 mod preamble;
 mod prune;
@@ -69,8 +70,13 @@ pub fn compile(
     let is_simple = source.len() < SHORT_SOURCE_BYTES && !mentions("include") && !mentions("extern");
     let optimiser = if is_simple && !options.opt_disable { Optimiser::On } else { Optimiser::Off };
     let job = FrontEnd { source, preamble: &preamble, options, headers, target };
-    let (text, log) =
-        job.run(optimiser, mentions("extern") && mentions("inline") && !options.standard.is_cxx())?;
+    let keeps_unused = mentions("extern") && mentions("inline") && !options.standard.is_cxx();
+    let (text, log) = job.run(optimiser, keeps_unused).or_else(|error| {
+        let may_have_assembly = preamble::takes_assembly(target) && (hides_names || mentions("asm"));
+        let whole = may_have_assembly.then(|| job.with_includes().ok()).flatten();
+        let source = &whole.and_then(|whole| assembly::with_plain_outputs(&whole)).ok_or(error)?;
+        FrontEnd { source, preamble: b"", ..job }.run(optimiser, keeps_unused)
+    })?;
     let deferred = optimiser == Optimiser::Off && !options.opt_disable;
     Ok((Unit::new(Code::Llvm(text), options, options.uniform_groups_only(), deferred), log))
 }
@@ -144,6 +150,16 @@ struct FrontEnd<'a> {
 }
 
 impl FrontEnd<'_> {
+    /// The preamble, the source and all that it includes, as one text.
+    fn with_includes(&self) -> Result<Vec<u8>, Error> {
+        let scratch = Scratch::new()?;
+        let source = scratch.write_source(self.preamble, self.source, self.headers)?;
+        let output = scratch.path("whole.cl");
+        let mut command = command::front_end(&source, &output, self.options, Optimiser::Off, self.target)?;
+        command.args(["-E", "-frewrite-includes", "-w"]);
+        Ok(scratch.produce_within("clang", command, &output, Limits::from_settings(), || Ok(()))?.0)
+    }
+
     /// The LLVM text, and clang's messages. With `keeps_unused` the text has even the functions that the source
     /// never calls, as another object may.
     fn run(&self, optimiser: Optimiser, keeps_unused: bool) -> Result<(String, String), Error> {

@@ -34,6 +34,11 @@ fn presumed_macros(standard: Standard) -> Vec<String> {
     names
 }
 
+/// Programs that see NVIDIA's name use its inline assembly.
+pub fn takes_assembly(target: &Target) -> bool {
+    target.language.has("cl_nv_device_attribute_query")
+}
+
 /// The macros and declarations that clang leaves to the driver, and then the user's macros. `may_use` says whether the
 /// program may have a word.
 pub fn preamble(options: &Options, target: &Target, may_use: impl Fn(&str) -> bool) -> Vec<u8> {
@@ -60,6 +65,8 @@ pub fn preamble(options: &Options, target: &Target, may_use: impl Fn(&str) -> bo
     lines.extend(language.extensions.iter().chain(features).map(|name| set(name, 1)));
     lines.extend((!language.has("__opencl_c_images")).then(|| "#undef __IMAGE_SUPPORT__".into()));
     lines.extend(language.embedded_profile.then(|| "#define __EMBEDDED_PROFILE__ 1".into()));
+    // A keyword of NVIDIA's compiler, and a free name in OpenCL C.
+    lines.extend(takes_assembly(target).then(|| "#define asm __asm__".into()));
     lines.extend(DECLARATIONS.iter().filter(|(word, _)| may_use(word)).map(|(_, text)| text.to_string()));
     lines.push("#pragma clang diagnostic pop\n#line 1 \"<options>\"\n".into());
     [lines.join("\n").into_bytes(), options.macro_directives()].concat()

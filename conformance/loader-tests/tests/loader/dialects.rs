@@ -165,7 +165,10 @@ fn nvidia_s_queries_and_assembly_work() -> Outcome {
         asm("bfe.u32 %0, %1, 8, 12;" : "=r"(r) : "r"(a)); out[3] = r;
         asm volatile("mov.b64 %0, {%1, %2};" : "=l"(whole) : "r"(a), "r"(b));
         asm volatile("mov.b64 {%0, %1}, %2;" : "=r"(r), "=r"(high) : "l"(whole << 8)); out[4] = r; out[5] = high;
-        asm volatile("red.global.add.f32 [%0], %1;" :: "l"(out + 6), "f"(1.5f));
+        float before;
+        asm volatile("red.global.add.f32 [%0], %1;" :: "l"(out + 6), "f"(0.5f));
+        asm volatile("atom.global.add.f32 %0, [%1], %2;" : "=f" (before) : "l"(out + 6), "f"(1.0f));
+        out[0] += before != 0.5f;
     }"#;
     let expected = [0x1144_ff88, 0x8899_3344, 0x2233_4488, 0x9aa, 0x99aa_bb00, 0x2233_4488, 1.5f32.to_bits()];
     cl.expect_output(&cl.kernel(source)?, &expected);

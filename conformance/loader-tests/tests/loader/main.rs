@@ -32,6 +32,7 @@ mod pointers;
 mod programs;
 mod queues;
 mod ranges;
+mod subroutines;
 mod several_devices;
 mod sharing;
 mod special;
@@ -87,6 +88,7 @@ fn main() -> std::process::ExitCode {
         special::merging::TESTS,
         special::results::TESTS,
         stored_binaries::TESTS,
+        subroutines::TESTS,
         survive::callbacks::TESTS,
         survive::faults::TESTS,
         survive::growth::TESTS,

@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use crate::harness::prelude::*;
 
 tests! {
-    BY_ADDRESS => each_kind_is_filled_changed_and_copied, kernels_follow_pointers_between_kinds;
+    &[DEFAULT, SPECIAL, STAGED] => each_kind_is_filled_changed_and_copied, kernels_follow_pointers_between_kinds;
     ONCE => pointers_tell_their_allocation, bad_requests_are_refused;
 }
 
