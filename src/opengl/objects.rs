@@ -200,13 +200,9 @@ impl Current<'_> {
             return self.copy_buffer(now.storage.unwrap_or_default(), now.bytes as isize, bridge, acquires);
         };
         let (gl, target) = (self.gl, if acquires { PIXEL_PACK_BUFFER } else { PIXEL_UNPACK_BUFFER });
-        let (buffer, pixels) = match bridge {
-            Bridge::Shared(buffer) => (buffer, 0),
-            Bridge::Host(address) => (0, address),
-        };
-        // SAFETY: see the module's comment.
-        unsafe {
-            (gl.glBindBuffer)(target, buffer);
+        let copy_texels = |buffer, pixels| {
+            // SAFETY: see the module's comment.
+            unsafe { (gl.glBindBuffer)(target, buffer) };
             match object.source {
                 Source::Texture { name, target, level } => {
                     self.copy_texture((name, target, level), texels, pixels, acquires)
@@ -215,9 +211,34 @@ impl Current<'_> {
                     self.copy_renderbuffer(name, texels, pixels, acquires)
                 }
             }
-            (gl.glBindBuffer)(target, 0);
+            // SAFETY: see the module's comment.
+            unsafe { (gl.glBindBuffer)(target, 0) };
+        };
+        match bridge {
+            Bridge::Host(address) => copy_texels(0, address),
+            // NVIDIA's OpenGL misses what Vulkan wrote if the bridge itself is the pixel buffer.
+            Bridge::Shared(_) => {
+                let (between, bytes) = (self.new_buffer(now.bytes as isize, 0), now.bytes as isize);
+                acquires.then(|| copy_texels(between, 0));
+                let copied = self.copy_buffer((between, 0), bytes, bridge, acquires);
+                (!acquires).then(|| copy_texels(between, 0));
+                self.delete_buffer(between);
+                copied?
+            }
         }
         Ok(())
+    }
+
+    /// It has the bytes at `address`, unless that is 0.
+    fn new_buffer(&self, bytes: isize, address: usize) -> u32 {
+        let (gl, mut name) = (self.gl, 0);
+        // SAFETY: see the module's comment.
+        unsafe {
+            (gl.glGenBuffers)(1, &mut name);
+            (gl.glBindBuffer)(COPY_WRITE_BUFFER, name);
+            (gl.glBufferData)(COPY_WRITE_BUFFER, bytes, address as _, STREAM_COPY);
+        }
+        name
     }
 
     fn copy_buffer(
@@ -231,20 +252,10 @@ impl Current<'_> {
         // SAFETY: see the module's comment.
         unsafe {
             // A buffer with fixed storage may be neither mapped nor updated, so the host's bytes go through another.
-            let mut between = 0;
-            match bridge {
-                Bridge::Shared(buffer) => between = buffer,
-                Bridge::Host(address) => {
-                    (gl.glGenBuffers)(1, &mut between);
-                    (gl.glBindBuffer)(COPY_WRITE_BUFFER, between);
-                    (gl.glBufferData)(
-                        COPY_WRITE_BUFFER,
-                        bytes,
-                        (if acquires { 0 } else { address }) as _,
-                        STREAM_COPY,
-                    );
-                }
-            }
+            let between = match bridge {
+                Bridge::Shared(buffer) => buffer,
+                Bridge::Host(address) => self.new_buffer(bytes, if acquires { 0 } else { address }),
+            };
             gl.copy_between((name, offset), between, bytes, acquires);
             let mut is_read = true;
             if let (Bridge::Host(address), true) = (bridge, acquires) {

@@ -3,7 +3,7 @@
 //! An import gives Vulkan a duplicate of the caller's file descriptor, so a failure leaves the original as it was.
 
 use std::fs::File;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
@@ -68,7 +68,14 @@ impl Adapter {
 /// Lets `import` have a duplicate of `fd`, which Vulkan keeps if it succeeds.
 pub(super) fn with_duplicate<T>(fd: BorrowedFd, import: impl FnOnce(i32) -> Result<T>) -> Result<T> {
     let invalid = |cause| error!(CL_INVALID_PROPERTY, "file descriptor {}: {cause}", fd.as_raw_fd());
-    let duplicate = File::from(fd.try_clone_to_owned().map_err(invalid)?);
+    // A file that the driver opens meanwhile takes the lowest free number, and so is never mistaken for this one.
+    const LOWEST_NUMBER: i32 = 200;
+    // SAFETY: the descriptor is open, and its duplicate is ours.
+    let duplicate = match unsafe { libc::fcntl(fd.as_raw_fd(), libc::F_DUPFD_CLOEXEC, LOWEST_NUMBER) } {
+        ..0 => return Err(invalid(std::io::Error::last_os_error())),
+        // SAFETY: as above.
+        number => unsafe { File::from_raw_fd(number) },
+    };
     let identity = |file: &File| file.metadata().map(|it| (it.dev(), it.ino())).ok();
     let before = identity(&duplicate);
     let imported = import(duplicate.as_raw_fd());
@@ -79,10 +86,14 @@ pub(super) fn with_duplicate<T>(fd: BorrowedFd, import: impl FnOnce(i32) -> Resu
     imported
 }
 
+fn metadata(fd: BorrowedFd) -> std::io::Result<std::fs::Metadata> {
+    File::from(fd.try_clone_to_owned()?).metadata()
+}
+
 impl Device {
     /// `image` is null for a buffer's memory.
     pub(super) fn import_memory(
-        &self,
+        self: &Arc<Self>,
         (handle, fd): (MemoryHandle, BorrowedFd),
         needs: vk::MemoryRequirements,
         image: vk::Image,
@@ -95,10 +106,17 @@ impl Device {
                 needs.size
             )
         };
+        let file = metadata(fd).map_err(|cause| refusal(&cause))?;
         // SwiftShader maps past a file's end.
-        let file = fd.try_clone_to_owned().and_then(|fd| File::from(fd).metadata());
-        if let Some(file) = file.ok().filter(|file| file.is_file() && (1..needs.size).contains(&file.len())) {
+        if file.is_file() && (1..needs.size).contains(&file.len()) {
             return Err(refusal(&format_args!("it has {}", file.len())));
+        }
+        // After another device's file, NVIDIA's driver allocates nothing any more.
+        if handle == MemoryHandle::Opaque && self.adapter.exports_memory() {
+            let (_, sample, _) = Buffer::exported(self, 1)?;
+            if metadata(sample.as_fd()).is_ok_and(|own| own.rdev() != file.rdev()) {
+                return Err(refusal(&"it is another kind of file"));
+            }
         }
         let mut allowed = needs.memory_type_bits;
         if handle == MemoryHandle::DmaBuf {

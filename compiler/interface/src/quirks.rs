@@ -27,6 +27,10 @@ quirks! {
     miscompiles_longs,
     /// NVIDIA 580: a loop at the very start of another becomes one with it, so a sub-group does not meet again after it.
     merges_nested_loops,
+    /// NVIDIA 580: work-items that spin on a volatile load never let the others of their sub-group run.
+    starves_volatile_spins,
+    /// NVIDIA 580: its compiler may crash if neighbouring words are copied twice from one address into private arrays.
+    crashes_on_repeated_loads,
     /// NVIDIA 580: a shader that has device addresses gives wrong values if it declares `VariablePointers`.
     miscompiles_variable_pointers,
     /// NVIDIA 580: about one group starts in a nanosecond, which is what limits a light kernel.

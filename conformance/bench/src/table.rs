@@ -113,6 +113,7 @@ workloads! {
     "first-upload", "use", real_use::first_upload { "the first upload of 256 MiB", "GB/s", RateAtLeast 2.0; }
     "shared-frame", "drawing", drawing::shared_frame { "a frame of a million particles, shared", "µs", TimeAtMost 1.1; }
     "copied-frame", "drawing", drawing::copied_frame { "the same, copied through the host", "µs", TimeAtMost 1.1; }
+    "still-frame", "drawing", drawing::still_frame { "the drawing alone", "µs", TimeAtMost 1.1; }
     "build", "builds", builds::builds {
         "new source to its first result", "ms", TimeAtMost 0.5;
         "the same build again", "ms", TimeAtMost 1.0;

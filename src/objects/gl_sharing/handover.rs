@@ -70,13 +70,7 @@ pub fn hand_over(
         && queue.vulkan().adapter.shares_semaphores(SemaphoreHandle::Opaque)
         && queue.lane.is_clear(&waits.0)
     {
-        return on_device(
-            queue,
-            (theirs, Borrowed::new(group, queue)?),
-            (&objects, &bridges),
-            waits,
-            acquires,
-        );
+        return on_device(queue, (group, theirs), (&objects, &bridges), waits, acquires);
     }
 
     // `cl_khr_gl_event` orders the calling thread's drawing with these commands.
@@ -100,7 +94,7 @@ pub fn hand_over(
 
 fn on_device(
     queue: &Queue,
-    (theirs, borrowed): (&InPlace, Borrowed),
+    (group, theirs): (&Arc<ShareGroup>, &InPlace),
     (objects, bridges): (&[Shared], &[u32]),
     waits: &mut WaitList,
     acquires: bool,
@@ -110,21 +104,24 @@ fn on_device(
         objects.iter().try_for_each(|(memory, _)| memory.hand_over(&mut command, queue.device, acquires))?;
         Result::Ok(command)
     };
+    let copied = Borrowed::new(group, queue)?;
     let mut last = if acquires {
         handovers()?
     } else {
-        let mut release = handovers()?;
-        release.steps.push(borrowed.step(true));
-        let released = queue.enqueue_part(&mut release, waits)?;
-        released.wait_until_recorded();
-        theirs.wait(borrowed.name, bridges);
-        Command::default()
+        // With one semaphore for both ways, our wait could take the signal that is meant for OpenGL.
+        let (mut release, released) = (handovers()?, Arc::new(Borrowed::new(group, queue)?));
+        release.steps.push(released.step(true));
+        queue.enqueue_part(&mut release, waits)?.wait_until_recorded();
+        theirs.wait(released.name, bridges);
+        let mut last = Command::default();
+        last.own(released);
+        last
     };
     theirs.copy(objects.iter().zip(bridges).map(|((_, link), &bridge)| (&link.object, bridge)), acquires);
     // A release, too, ends only when OpenGL has its copy, which its other contexts may then use.
-    theirs.signal(borrowed.name, bridges);
-    last.steps.insert(0, borrowed.step(false));
-    last.own(Arc::new(borrowed));
+    theirs.signal(copied.name, bridges);
+    last.steps.insert(0, copied.step(false));
+    last.own(Arc::new(copied));
     queue.enqueue_part(&mut last, waits).map(drop)
 }
 

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use spirv::{LoopControl, StorageClass};
 
 use super::Emitter;
+use super::registers::{Register, dead_registers, kept_values};
 use super::writer::Id;
 use crate::Result;
 use crate::error::ensure;
@@ -18,14 +19,6 @@ use crate::structure::{Choice, Step};
 const MOST_CASES: usize = 16383;
 /// Under `Quirks::limits_nesting`, the depth that leaves room for the 32 turns that the driver may unroll.
 const UNROLLING_DEPTH: u32 = 16;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Register {
-    Param(Value),
-    Kept(Value),
-    Route(usize),
-    Next,
-}
 
 struct Construct {
     merge: Id,
@@ -57,7 +50,8 @@ struct Control<'a, 'e> {
 
 impl Emitter<'_> {
     pub(super) fn steps(&mut self, steps: &[Step]) -> Result<()> {
-        let kept = self.kept_values(steps);
+        let kept = kept_values(self.function, steps);
+        let dead = dead_registers(self.function, &kept, steps);
         let mut control = Control {
             emitter: self,
             registers: FxHashMap::default(),
@@ -66,51 +60,13 @@ impl Emitter<'_> {
             in_block: true,
             follows_construct: false,
         };
-        (0..steps.len()).try_for_each(|at| control.step(&steps[at], steps.get(at + 1)))?;
+        for (at, step) in steps.iter().enumerate() {
+            control.step(step, steps.get(at + 1))?;
+
+            dead.get(&at).into_iter().flatten().for_each(|&register| control.clear(register));
+        }
         control.terminate(Spv::Return, &[]);
         Ok(())
-    }
-
-    fn values_used_by(&self, step: &Step) -> Vec<Value> {
-        let blocks = &self.function.blocks;
-        match *step {
-            Step::Block(block) => {
-                blocks[block].body.iter().flat_map(|&value| &self.function[value].args).copied().collect()
-            }
-            Step::Pass { from, edge } => blocks[from].exit.edges[edge].args.clone(),
-            Step::Choose(Choice::Exit(block)) => blocks[block].exit.args.clone(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// Which values have a use that their definition does not dominate in the structured code.
-    fn kept_values(&self, steps: &[Step]) -> Vec<bool> {
-        let function = self.function;
-        let (mut kept, mut scope_of) =
-            (vec![false; function.value_count()], vec![None; function.value_count()]);
-        let (mut is_open, mut scopes) = (vec![true], vec![0]);
-        for step in steps {
-            if let Step::Arm | Step::End = step {
-                scopes.pop().into_iter().for_each(|closed| is_open[closed] = false);
-            }
-            if let Step::Block(block) = *step {
-                let block = &function.blocks[block];
-                block
-                    .params
-                    .iter()
-                    .chain(&block.body)
-                    .for_each(|value| scope_of[value.index()] = scopes.last().copied());
-            }
-            for value in self.values_used_by(step).into_iter().filter(|&value| !function[value].op.is_leaf())
-            {
-                kept[value.index()] |= !scope_of[value.index()].is_some_and(|scope| is_open[scope]);
-            }
-            if let Step::Arm | Step::Loop | Step::Choose(_) = step {
-                scopes.push(is_open.len());
-                is_open.push(true);
-            }
-        }
-        kept
     }
 }
 
@@ -132,6 +88,12 @@ impl Control<'_, '_> {
     fn write(&mut self, register: Register, id: Id) {
         let variable = self.register(register).1;
         self.emitter.w.code.put(Spv::Store, &[variable, id]);
+    }
+
+    fn clear(&mut self, register: Register) {
+        let (ty, _) = self.register(register);
+        let nothing = self.emitter.w.undefined(ty);
+        self.write(register, nothing);
     }
 
     fn write_number(&mut self, register: Register, number: u32) {

@@ -6,6 +6,7 @@ mod images;
 mod instructions;
 mod interface;
 mod ordering;
+mod registers;
 mod writer;
 
 use kernel_interface::{Kernel, Resource, Target};

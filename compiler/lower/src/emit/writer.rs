@@ -146,6 +146,10 @@ impl Writer {
         self.share(op, words, |this| this.declare(op, words[0], &words[1..]))
     }
 
+    pub fn undefined(&mut self, ty: Id) -> Id {
+        self.share(Spv::Undef, &[ty], |this| this.declare(Spv::Undef, ty, &[]))
+    }
+
     pub fn word(&mut self, number: u32) -> Id {
         self.constant(Type::I32, number.into())
     }

@@ -11,6 +11,7 @@ mod flow;
 mod hide_zeros;
 mod inline;
 mod keep_loops_apart;
+mod keep_repeated_loads;
 mod keep_sign_bits;
 mod lock_local_atomics;
 mod loops;
@@ -27,6 +28,7 @@ mod regroup_accesses;
 mod simplify;
 mod size_sub_groups;
 mod special;
+mod spin_on_atomics;
 mod split_longs;
 mod translate_addresses;
 mod trips;
@@ -95,6 +97,7 @@ const EARLY: Passes = &[
     ("bind-images", ALWAYS, bind_images::run),
     ("lower-printf", ALWAYS, lower_printf::run),
     ("drop-dead-code", ALWAYS, |_, job| simplify::run(&mut job.function)),
+    ("spin-on-atomics", |target| target.quirks.starves_volatile_spins, spin_on_atomics::run),
     ("enclose-locks", ALWAYS, enclose_locks::run),
     ("place-globals", ALWAYS, place_globals::run),
     (
@@ -138,6 +141,7 @@ const LATE: Passes = &[
     ("simplify", ALWAYS, |_, job| simplify::run(&mut job.function)),
     ("merge-local-loads", ALWAYS, special::merge_local_loads::run),
     ("keep-loops-apart", |target| target.quirks.merges_nested_loops, keep_loops_apart::run),
+    ("keep-repeated-loads", |target| target.quirks.crashes_on_repeated_loads, keep_repeated_loads::run),
     ("hide-zeros", |target| target.quirks.confuses_signed_zeros, hide_zeros::run),
     ("merge-returns", ALWAYS, merge_returns::run),
 ];

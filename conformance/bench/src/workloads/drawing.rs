@@ -53,14 +53,28 @@ fn set_up_drawing(gl: &glow::Context, particles: &[[f32; 4]]) -> Result<glow::Bu
 }
 
 pub fn shared_frame(bench: &Bench) -> Result<Vec<f64>> {
-    frame(bench, true)
+    frame(bench, Way::Shared)
 }
 
 pub fn copied_frame(bench: &Bench) -> Result<Vec<f64>> {
-    frame(bench, false)
+    frame(bench, Way::Copied)
 }
 
-fn frame(bench: &Bench, shares: bool) -> Result<Vec<f64>> {
+pub fn still_frame(bench: &Bench) -> Result<Vec<f64>> {
+    frame(bench, Way::Still)
+}
+
+/// How the particles get from OpenCL to OpenGL.
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Shared,
+    Copied,
+    /// They do not, which leaves the cost of drawing.
+    Still,
+}
+
+fn frame(bench: &Bench, way: Way) -> Result<Vec<f64>> {
+    let shares = way == Way::Shared;
     let (device, count) = (bench.queue.device()?, bench.size(1 << 20, 1 << 14));
     let headless = Headless::new(Api::Desktop).map_err(|_| Missing("EGL"))?;
     let (gl, mut random) = (&headless.gl, fastrand::Rng::with_seed(1));
@@ -79,7 +93,7 @@ fn frame(bench: &Bench, shares: bool) -> Result<Vec<f64>> {
             for _ in 0..FRAMES_IN_A_ROW {
                 if shares {
                     queue.acquire_gl(&[&buffer]).and(launch()).and(queue.release_gl(&[&buffer]))?;
-                } else {
+                } else if way == Way::Copied {
                     launch().and(queue.read(&buffer, 0, &mut particles))?;
                     gl.buffer_sub_data_u8_slice(glow::ARRAY_BUFFER, 0, bytemuck::cast_slice(&particles));
                 }
@@ -91,7 +105,10 @@ fn frame(bench: &Bench, shares: bool) -> Result<Vec<f64>> {
         gl.get_buffer_sub_data(glow::ARRAY_BUFFER, 0, bytemuck::cast_slice_mut(&mut particles));
         ensure!(gl.get_error() == glow::NO_ERROR, "OpenGL has an error");
         let moves: Vec<f32> = particles.iter().map(|particle| particle[2]).collect();
-        expect_each(&moves, |_| (timing.runs * FRAMES_IN_A_ROW) as f32)?;
+        expect_each(
+            &moves,
+            |_| if way == Way::Still { 0.0 } else { (timing.runs * FRAMES_IN_A_ROW) as f32 },
+        )?;
         Ok(vec![timing.seconds * 1e6 / FRAMES_IN_A_ROW as f64])
     }
 }

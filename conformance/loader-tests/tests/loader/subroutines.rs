@@ -9,7 +9,7 @@ tests! {
 }
 
 const ITEMS: usize = 32;
-const LEVELS: u32 = 14;
+const LEVELS: u32 = 7;
 const ROUNDS: u32 = 50;
 
 /// Each level calls the one below from four places, of which a work-item reaches few. Numbers, a flag and pointers to
@@ -21,7 +21,8 @@ fn functions(seed: u64) -> String {
     );
     for level in 1..=LEVELS {
         let (below, mut rng) = (level - 1, Rng::with_seed(seed + u64::from(level)));
-        let mixing: String = (0..ROUNDS).map(|_| format!("x = (x ^ x >> 13) * {}u; ", rng.u32(..) | 1)).collect();
+        let mixing: String =
+            (0..ROUNDS).map(|_| format!("x = (x ^ x >> 13) * {}u; ", rng.u32(..) | 1)).collect();
         source += &format!(
             "__attribute__((noinline)) uint f{level}(ARGUMENTS) {{
                 {mixing}

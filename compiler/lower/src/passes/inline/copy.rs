@@ -40,7 +40,8 @@ pub fn copy(
         for &value in &block.body {
             let inst = &callee[value];
             let args: smallvec::SmallVec<[Value; 4]> = inst.args.iter().map(|arg| copies[arg]).collect();
-            let copy = if let Op::Call(id) = inst.op { call(id, &args) } else { b.emit(inst.op, inst.ty, &args) };
+            let copy =
+                if let Op::Call(id) = inst.op { call(id, &args) } else { b.emit(inst.op, inst.ty, &args) };
             copies.insert(value, copy);
         }
         let map = |values: &[Value]| values.iter().map(|value| copies[value]).collect::<Vec<_>>();

@@ -17,11 +17,15 @@ use copy::copy;
 use subroutines::{Site, Subroutines};
 
 /// These count instructions.
-static SMALL: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| std::env::var("X_SMALL").map_or(150, |v| v.parse().unwrap()));
+static SMALL: std::sync::LazyLock<u64> =
+    std::sync::LazyLock::new(|| std::env::var("X_SMALL").map_or(150, |v| v.parse().unwrap()));
 /// A shared copy runs slower, so only functions that would grow past `HUGE` get any, until they are down to `BEARABLE`.
-static HUGE: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| std::env::var("X_HUGE").map_or(150_000, |v| v.parse().unwrap()));
-static BEARABLE: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| std::env::var("X_BEARABLE").map_or(30_000, |v| v.parse().unwrap()));
-static LEAST_SAVING: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| std::env::var("X_LEAST_SAVING").map_or(2_000, |v| v.parse().unwrap()));
+static HUGE: std::sync::LazyLock<u64> =
+    std::sync::LazyLock::new(|| std::env::var("X_HUGE").map_or(150_000, |v| v.parse().unwrap()));
+static BEARABLE: std::sync::LazyLock<u64> =
+    std::sync::LazyLock::new(|| std::env::var("X_BEARABLE").map_or(8_000, |v| v.parse().unwrap()));
+static LEAST_SAVING: std::sync::LazyLock<u64> =
+    std::sync::LazyLock::new(|| std::env::var("X_LEAST_SAVING").map_or(1_000, |v| v.parse().unwrap()));
 
 #[derive(Clone, Copy)]
 enum State {
@@ -106,7 +110,13 @@ impl Inliner {
         summary
     }
 
-    fn finish(&mut self, functions: &mut Symbols<Function>, id: FunctionId, mut function: Function, rank: usize) -> Result<()> {
+    fn finish(
+        &mut self,
+        functions: &mut Symbols<Function>,
+        id: FunctionId,
+        mut function: Function,
+        rank: usize,
+    ) -> Result<()> {
         super::optimise(&mut function)?;
         // `copy` relies on this.
         function.verify().map_err(|fault| error!(Internal, "`{}`: {fault}", functions.name(id)))?;
@@ -210,7 +220,13 @@ impl Inliner {
     }
 
     /// What the function would grow to if all the calls that are left were inlined.
-    fn size_with(&self, b: &Builder, waiting: &BTreeMap<(usize, FunctionId), Vec<Site>>, id: FunctionId, sites: &[Site]) -> u64 {
+    fn size_with(
+        &self,
+        b: &Builder,
+        waiting: &BTreeMap<(usize, FunctionId), Vec<Site>>,
+        id: FunctionId,
+        sites: &[Site],
+    ) -> u64 {
         let calls = waiting.iter().map(|(key, sites)| (key.1, sites.len())).chain([(id, sites.len())]);
         calls.fold(b.function().value_count() as u64, |size, (id, count)| {
             size.saturating_add(self.summary(id).inlined_size.saturating_mul(count as u64))

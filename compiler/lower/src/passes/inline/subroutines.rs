@@ -73,7 +73,8 @@ impl Subroutines {
         }
         sites.iter_mut().for_each(|site| site.args = passed.iter().map(|&index| site.args[index]).collect());
         let number = b.add_params(entry, [Type::I32]);
-        let results = body(&args).into_iter().map(|result| Place::new(b, b.ty(result)).store(b, result)).collect();
+        let results =
+            body(&args).into_iter().map(|result| Place::new(b, b.ty(result)).store(b, result)).collect();
         b.end_block(Exit::leave(number));
         self.0.push(Subroutine { sites, entry, last: b.block(), results });
     }
@@ -86,10 +87,11 @@ impl Subroutines {
         let afters = self.0.iter().flat_map(|subroutine| &subroutine.sites).map(|site| site.after).collect();
         let (live_at, outliving) = live_values(function, &afters);
         let b = Builder::new(function, ENTRY);
-        let homes: FxHashMap<Value, Option<Place>> = FxHashMap::from_iter(outliving.into_iter().map(|value| {
-            let is_invariant = invariant(&b.function(), value).is_some();
-            (value, (!is_invariant).then(|| Place::new(&b, b.ty(value))))
-        }));
+        let homes: FxHashMap<Value, Option<Place>> =
+            FxHashMap::from_iter(outliving.into_iter().map(|value| {
+                let is_invariant = invariant(&b.function(), value).is_some();
+                (value, (!is_invariant).then(|| Place::new(&b, b.ty(value))))
+            }));
         let (switch, mut cases) = (b.new_block(), Vec::new());
         let number = b.add_params(switch, [Type::I32])[0];
         b.end_block(Exit::jump(switch, vec![b.word(0)]));
@@ -98,7 +100,9 @@ impl Subroutines {
             b.function_mut().blocks[last].exit = Exit::jump(switch, returned);
             let live = |site: &Site| live_at.get(&site.after).into_iter().flatten();
             let saved = Vec::from_iter(
-                sites.iter().map(|site| with_slots(live(site).filter_map(|value| Some((*value, homes[value]?))))),
+                sites
+                    .iter()
+                    .map(|site| with_slots(live(site).filter_map(|value| Some((*value, homes[value]?))))),
             );
             let frame = Frame::new(&b, saved.iter().flatten());
             for (site, saved) in sites.into_iter().zip(saved) {
@@ -176,7 +180,11 @@ impl Frame {
     /// No compiler can foresee the index, so none moves the array into registers.
     fn place(&self, b: &Builder, saved: &Saved) -> Place {
         let ty = saved.home.ty;
-        let start = b.offset(self.0[&ty], if std::env::var("X_REG").is_ok() { b.word(0) } else { b.opaque_zero() }, Place::bytes(ty));
+        let start = b.offset(
+            self.0[&ty],
+            if std::env::var("X_MEM").is_err() { b.word(0) } else { b.opaque_zero() },
+            Place::bytes(ty),
+        );
         Place { pointer: b.offset_bytes(start, saved.slot * Place::bytes(ty)), ty }
     }
 }
@@ -198,13 +206,19 @@ fn foreign_uses(function: &Function) -> Vec<Vec<Value>> {
     let of_block = |block: &crate::ir::Block| {
         let mut seen: FxHashSet<Value> = block.params.iter().chain(&block.body).copied().collect();
         let operands = block.body.iter().flat_map(|&value| function[value].args.iter().copied());
-        operands.chain(block.exit.uses()).filter(|&value| !function[value].op.is_leaf() && seen.insert(value)).collect()
+        operands
+            .chain(block.exit.uses())
+            .filter(|&value| !function[value].op.is_leaf() && seen.insert(value))
+            .collect()
     };
     function.blocks.iter().map(of_block).collect()
 }
 
 /// The values that are live at the start of each of `wanted`, and all of those together.
-fn live_values(function: &Function, wanted: &FxHashSet<BlockId>) -> (FxHashMap<BlockId, Vec<Value>>, Vec<Value>) {
+fn live_values(
+    function: &Function,
+    wanted: &FxHashSet<BlockId>,
+) -> (FxHashMap<BlockId, Vec<Value>>, Vec<Value>) {
     let mut sources = vec![Vec::new(); function.blocks.len()];
     let mut defined_in = vec![ENTRY; function.value_count()];
     let mut users: BTreeMap<Value, Vec<BlockId>> = BTreeMap::new();
@@ -233,7 +247,8 @@ fn live_values(function: &Function, wanted: &FxHashSet<BlockId>) -> (FxHashMap<B
 fn keep_at_home(function: &mut Function, homes: &FxHashMap<Value, Option<Place>>) {
     let mut stand_ins = FxHashMap::default();
     for (block, uses) in foreign_uses(function).into_iter().enumerate() {
-        let (params, body) = (function.blocks[block].params.clone(), std::mem::take(&mut function.blocks[block].body));
+        let (params, body) =
+            (function.blocks[block].params.clone(), std::mem::take(&mut function.blocks[block].body));
         let b = Builder::new(function, block);
         for (value, home) in uses.into_iter().filter_map(|value| Some((value, *homes.get(&value)?))) {
             let address = b.function().base_and_offset(value);

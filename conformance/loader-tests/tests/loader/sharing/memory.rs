@@ -152,8 +152,11 @@ fn bad_imports_leave_the_descriptor_open() -> Outcome {
     refused(CL_INVALID_PROPERTY, with(&[CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR.into(), fd as u64], 0, 4));
     refused(CL_INVALID_PROPERTY, cl.context.buffer_with(&[list, cl.device.raw() as u64, 0], 0, 4));
     refused(CL_INVALID_VALUE, cl.context.buffer_with(&[OPAQUE, 900], 0, 4));
+
     refused(CL_INVALID_PROPERTY, cl.context.buffer_with(&[OPAQUE, stranger.as_raw_fd() as u64], 0, 4));
+
     refused(CL_INVALID_PROPERTY, with(&[], 0, 64 * BYTES));
+
     refused(CL_INVALID_MEM_OBJECT, cl.queue.acquire_external(&cl.extensions, &cl.zeros(1)?));
     assert!(is_open(fd) && is_open(stranger.as_raw_fd()) && open_files() == before);
     let buffer = with(&[list, cl.device.raw() as u64, 0], 0, BYTES)?;
