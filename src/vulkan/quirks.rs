@@ -35,7 +35,7 @@ pub(super) fn of_compiler(properties: &Properties, filters_floats: bool) -> Quir
         miscompiles_variable_pointers: nvidia,
         miscompiles_longs: nvidia,
         merges_nested_loops: nvidia,
-        starves_volatile_spins: nvidia,
+        starves_lock_holders: nvidia,
         crashes_on_repeated_loads: nvidia,
         starts_groups_slowly: nvidia,
         confuses_signed_zeros: lavapipe || mesa_version(properties).is_some(),

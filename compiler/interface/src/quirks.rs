@@ -27,9 +27,9 @@ quirks! {
     miscompiles_longs,
     /// NVIDIA 580: a loop at the very start of another becomes one with it, so a sub-group does not meet again after it.
     merges_nested_loops,
-    /// NVIDIA 580: work-items that spin on a volatile load never let the others of their sub-group run.
-    starves_volatile_spins,
-    /// NVIDIA 580: its compiler may crash if neighbouring words are copied twice from one address into private arrays.
+    /// NVIDIA 580: it moves a lock's release out of the loop again, and those that spin may never let the holder run.
+    starves_lock_holders,
+    /// NVIDIA 580: its compiler may crash if neighbouring words are loaded again after a store into a private array.
     crashes_on_repeated_loads,
     /// NVIDIA 580: a shader that has device addresses gives wrong values if it declares `VariablePointers`.
     miscompiles_variable_pointers,

@@ -69,6 +69,7 @@ pub fn hand_over(
         && group.own.traits.imports_semaphores
         && queue.vulkan().adapter.shares_semaphores(SemaphoreHandle::Opaque)
         && queue.lane.is_clear(&waits.0)
+        && std::env::var("X_OWN").is_err()
     {
         return on_device(queue, (group, theirs), (&objects, &bridges), waits, acquires);
     }
@@ -104,6 +105,17 @@ fn on_device(
         objects.iter().try_for_each(|(memory, _)| memory.hand_over(&mut command, queue.device, acquires))?;
         Result::Ok(command)
     };
+    if std::env::var("X_HOST").is_ok() {
+        if !acquires {
+            queue.enqueue_part(&mut handovers()?, waits)?.wait();
+        }
+        theirs.copy(objects.iter().zip(bridges).map(|((_, link), &bridge)| (&link.object, bridge)), acquires);
+        theirs.finish();
+        if acquires {
+            queue.enqueue_part(&mut handovers()?, waits)?;
+        }
+        return Ok(());
+    }
     let copied = Borrowed::new(group, queue)?;
     let mut last = if acquires {
         handovers()?

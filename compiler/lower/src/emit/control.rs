@@ -26,6 +26,8 @@ struct Construct {
     arms: Vec<Id>,
     /// A loop's header and continue target.
     repeat: Option<(Id, Id)>,
+    /// The loop is left only from its continue target: see `Control::leave_or_repeat`.
+    leaves_last: bool,
     /// With this construct.
     depth: Depth,
 }
@@ -76,6 +78,7 @@ impl Control<'_, '_> {
         let ty = w.scalar(match register {
             Register::Param(value) | Register::Kept(value) => self.emitter.function[value].ty,
             Register::Route(_) | Register::Next => Type::I32,
+            Register::Leaves(_) => Type::Bool,
         });
         (ty, *self.registers.entry(register).or_insert_with(|| w.variable(StorageClass::Function, ty)))
     }
@@ -164,48 +167,78 @@ impl Control<'_, '_> {
                 }
             }
             Step::Loop => {
-                let [header, body, again, merge] = [(); 4].map(|()| self.emitter.w.id());
-                self.start(header, header);
-                let depth = self.deepen(1, 0)?;
-                // Unrolling a loop that has two exits nests each turn in the one before.
-                let has_room =
-                    !self.emitter.target.quirks.limits_nesting || depth.branches <= UNROLLING_DEPTH;
-                let wish = if let Some(&Step::Block(first)) = next {
-                    function.blocks[first].unrolling
-                } else {
-                    Unrolling::Free
-                };
-                let hint = match wish {
-                    Unrolling::Free if has_room => LoopControl::NONE,
-                    Unrolling::Wanted if has_room => LoopControl::UNROLL,
-                    _ => LoopControl::DONT_UNROLL,
-                };
-                self.emitter.w.code.put(Spv::LoopMerge, &[merge, again, hint.bits()]);
-                self.start(body, body);
-                self.open.push(Construct { merge, arms: Vec::new(), repeat: Some((header, again)), depth });
+                self.open_loop(if let Some(&Step::Block(first)) = next { Some(first) } else { None })?
             }
             Step::End => match self.open.pop() {
-                Some(Construct { merge, repeat: Some((header, again)), .. }) => {
+                Some(Construct { merge, repeat: Some((header, again)), leaves_last, .. }) => {
                     self.start(again, again);
+                    if leaves_last {
+                        self.leave_or_repeat(merge, header);
+                    }
                     self.start(merge, header);
                 }
                 Some(Construct { merge, .. }) => self.start(merge, merge),
                 None => {}
             },
-            Step::Break => {
-                let merge = self
-                    .open
-                    .iter()
-                    .rfind(|construct| construct.repeat.is_some())
-                    .map(|construct| construct.merge);
-                self.terminate(Spv::Branch, merge.as_slice());
-            }
+            Step::Break => match self.open.iter().rfind(|construct| construct.repeat.is_some()) {
+                Some(&Construct { merge, repeat: Some((_, again)), leaves_last: true, .. }) => {
+                    self.write_leaves(merge, true);
+                    self.terminate(Spv::Branch, &[again]);
+                }
+                around => self.terminate(Spv::Branch, around.map(|construct| construct.merge).as_slice()),
+            },
             Step::Return => self.terminate(Spv::Return, &[]),
         }
         if let Step::End | Step::Arm | Step::Loop = step {
             self.follows_construct = *step == Step::End;
         }
         Ok(())
+    }
+
+    /// A loop with several entries has no `first` block.
+    fn open_loop(&mut self, first: Option<BlockId>) -> Result<()> {
+        let (target, first) = (self.emitter.target, first.map(|first| &self.emitter.function.blocks[first]));
+        let [header, body, again, merge] = [(); 4].map(|()| self.emitter.w.id());
+        self.start(header, header);
+        let depth = self.deepen(1, 0)?;
+        // Unrolling a loop that has two exits nests each turn in the one before.
+        let has_room = !target.quirks.limits_nesting || depth.branches <= UNROLLING_DEPTH;
+        let hint = match first.map_or(Unrolling::Free, |first| first.unrolling) {
+            Unrolling::Free if has_room => LoopControl::NONE,
+            Unrolling::Wanted if has_room => LoopControl::UNROLL,
+            _ => LoopControl::DONT_UNROLL,
+        };
+        self.emitter.w.code.put(Spv::LoopMerge, &[merge, again, hint.bits()]);
+        self.start(body, body);
+        let leaves_last = first.is_some_and(|first| first.encloses_lock)
+            && target.quirks.starves_lock_holders
+            && target.sub_groups.is_some();
+        if leaves_last {
+            self.write_leaves(merge, false);
+        }
+        self.open.push(Construct {
+            merge,
+            arms: Vec::new(),
+            repeat: Some((header, again)),
+            leaves_last,
+            depth,
+        });
+        Ok(())
+    }
+
+    fn write_leaves(&mut self, merge: Id, leaves: bool) {
+        let id = self.emitter.w.constant(Type::Bool, leaves.into());
+        self.write(Register::Leaves(merge), id);
+    }
+
+    /// No compiler may copy a vote or go round it, so the sub-group meets here in each turn, after the holder of the
+    /// lock has freed it.
+    fn leave_or_repeat(&mut self, merge: Id, header: Id) {
+        let leaves = self.read(Register::Leaves(merge));
+        let any_leaves = self.emitter.sub_group(Spv::GroupNonUniformAny, None, Type::Bool, &[leaves]);
+        let boolean = self.emitter.w.scalar(Type::Bool);
+        let condition = self.emitter.w.compute(Spv::LogicalAnd, boolean, &[any_leaves, leaves]);
+        self.terminate(Spv::BranchConditional, &[condition, merge, header]);
     }
 
     fn block(&mut self, block: BlockId) -> Result<()> {
@@ -277,7 +310,13 @@ impl Control<'_, '_> {
         self.emitter.w.code.put(Spv::SelectionMerge, &[merge, 0]);
         self.terminate(op, &operands);
         let depth = self.deepen((op == Spv::Switch).into(), 1)?;
-        self.open.push(Construct { merge, arms: arms.into_iter().rev().collect(), repeat: None, depth });
+        self.open.push(Construct {
+            merge,
+            arms: arms.into_iter().rev().collect(),
+            repeat: None,
+            leaves_last: false,
+            depth,
+        });
         Ok(())
     }
 }

@@ -151,7 +151,13 @@ impl Emitter<'_> {
         if op == Spv::AtomicStore { self.effect(op, &operands) } else { self.w.compute(op, ty, &operands) }
     }
 
-    fn sub_group(&mut self, op: Spv, operation: Option<GroupOperation>, ty: Type, args: &[Id]) -> Id {
+    pub(super) fn sub_group(
+        &mut self,
+        op: Spv,
+        operation: Option<GroupOperation>,
+        ty: Type,
+        args: &[Id],
+    ) -> Id {
         use Spv::{
             GroupNonUniformAll, GroupNonUniformAllEqual, GroupNonUniformAny, GroupNonUniformBallot,
             GroupNonUniformBallotBitExtract, GroupNonUniformBallotFindMSB, GroupNonUniformShuffle,

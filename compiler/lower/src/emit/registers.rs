@@ -11,6 +11,8 @@ pub enum Register {
     Kept(Value),
     Route(usize),
     Next,
+    /// Whether to leave the loop that has this merge block.
+    Leaves(u32),
 }
 
 fn values_used_by(function: &Function, step: &Step) -> Vec<Value> {

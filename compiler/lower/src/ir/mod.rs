@@ -59,6 +59,8 @@ pub struct Block {
     pub exit: Exit,
     /// Of the loop that it heads.
     pub unrolling: Unrolling,
+    /// The loop that it heads takes a lock and frees it.
+    pub encloses_lock: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

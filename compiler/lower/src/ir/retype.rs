@@ -35,6 +35,7 @@ impl Function {
                 b.move_to(id);
             }
             b.function_mut().blocks[id].unrolling = block.unrolling;
+            b.function_mut().blocks[id].encloses_lock = block.encloses_lock;
             for &param in &block.params {
                 parts[param.index()] = b.add_params(id, types(self[param].ty)).into();
             }

@@ -97,7 +97,7 @@ const EARLY: Passes = &[
     ("bind-images", ALWAYS, bind_images::run),
     ("lower-printf", ALWAYS, lower_printf::run),
     ("drop-dead-code", ALWAYS, |_, job| simplify::run(&mut job.function)),
-    ("spin-on-atomics", |target| target.quirks.starves_volatile_spins, spin_on_atomics::run),
+    ("spin-on-atomics", |target| target.quirks.starves_lock_holders, spin_on_atomics::run),
     ("enclose-locks", ALWAYS, enclose_locks::run),
     ("place-globals", ALWAYS, place_globals::run),
     (

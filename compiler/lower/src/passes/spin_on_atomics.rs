@@ -1,4 +1,4 @@
-//! For `Quirks::starves_volatile_spins`: a loop that only waits for one volatile word to change reads it by an atomic.
+//! For `Quirks::starves_lock_holders`: a loop that only waits for one volatile word to change reads it by an atomic.
 
 use rustc_hash::FxHashSet;
 

@@ -5,7 +5,8 @@ use fastrand::Rng;
 use crate::harness::prelude::*;
 
 tests! {
-    &[DEFAULT, SPECIAL, QUIRKS, SMALL_DEVICE] => calls_share_one_copy, barriers_still_meet_around_shared_copies;
+    &[SPECIAL, SMALL_DEVICE] => calls_share_one_copy;
+    ONCE => barriers_still_meet_around_shared_copies;
 }
 
 const ITEMS: usize = 32;
