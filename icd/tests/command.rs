@@ -274,6 +274,13 @@ fn trace_shows_each_stage_of_a_real_launch() {
     for category in ["compile", "pipeline", "submit", "device"] {
         assert!(timeline.iter().any(|event| event["cat"] == category), "no {category} in {timeline:?}");
     }
+    // lavapipe compiles a pipeline at its first dispatch, which takes far longer than this kernel.
+    let of_square = |flag: &str| {
+        let events = timeline.iter().filter(|event| event["name"] == "square" && event["args"][flag] == true);
+        Vec::from_iter(events.map(|event| event["dur"].as_f64().unwrap()))
+    };
+    let (compiles, launches) = (of_square("deferred"), of_square("kernel"));
+    assert!(compiles.len() == 1 && launches.len() == 1 && launches[0] < compiles[0], "{timeline:?}");
 }
 
 #[test]

@@ -32,10 +32,10 @@ fn make(
     host: Host,
 ) -> Result<Raw> {
     let (context, mut properties) = (context.get()?, properties?);
+    check_size(size, context.max_buffer_bytes())?;
     let import = external_memory::import(context, &mut properties, flags, host.address() != 0)?;
     let is_addressed = wants_address(context, &mut properties)?;
     memory_flags::check(flags)?;
-    check_size(size, context.max_buffer_bytes())?;
     // SAFETY: this is the box that the call describes.
     let initial = memory_flags::takes_host_pointer(flags, host)?
         .then(|| unsafe { host.place(Pitched::packed(0, [size, 1, 1]), [size, 1, 1]) })

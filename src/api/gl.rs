@@ -54,7 +54,14 @@ fn share(context: Handle<Context>, flags: u64, source: Source) -> Result<Raw> {
         CL_INVALID_VALUE,
         "flags {flags:#x} are not one kind of access"
     );
-    let object = group.describe(source)?;
+    ensure!(
+        !matches!(source, Source::Texture { level: ..0, .. })
+            || context.capabilities().all(|device| device.has("cl_khr_mipmap_image")),
+        CL_INVALID_MIP_LEVEL,
+        "miplevel is negative, and a device of the context has no mipmaps"
+    );
+    let levels = group.describe(source)?;
+    let object = levels[0];
     let format = object.texels.map(|texels| {
         let limits: Vec<_> = context.capabilities().filter_map(|device| device.images).collect();
         ensure!(!limits.is_empty(), CL_INVALID_OPERATION, "no device of the context has images");
@@ -64,7 +71,7 @@ fn share(context: Handle<Context>, flags: u64, source: Source) -> Result<Raw> {
     });
     let most = context.max_buffer_bytes();
     ensure!(object.bytes <= most, CL_OUT_OF_RESOURCES, "the object takes more than {most} bytes");
-    Ok(gl_sharing::share(context, group, flags, object, format.transpose()?)?.retain())
+    Ok(gl_sharing::share(context, group, flags, &levels, format.transpose()?)?.retain())
 }
 
 fn gl_object(memory: &Memory) -> Result<&GlObject> {

@@ -14,6 +14,7 @@ use crate::objects::{Context, Image, ImageFormat, ImageLimits, Memory, MemoryHan
 struct Description {
     shape: ImageShape,
     size: [u64; 3],
+    levels: u64,
     row: u64,
     slice: u64,
     parent: Handle<Memory>,
@@ -85,7 +86,7 @@ fn make_the_old_way(
     [row, slice]: [u64; 2],
     host: Host,
 ) -> Result<Raw> {
-    let description = Description { shape, size, row, slice, parent: Handle::NULL };
+    let description = Description { shape, size, levels: 1, row, slice, parent: Handle::NULL };
     make(context, Ok(Properties::default()), flags, format, Ok(description), host).map_err(
         |error| match error.code() {
             CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", error.cause()),
@@ -100,11 +101,7 @@ fn describe(description: In<cl_image_desc>) -> Result<Description> {
     let shape = Image::shape_of(given.image_type).ok_or_else(|| {
         error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_type {:#x} is unknown", given.image_type)
     })?;
-    ensure!(
-        given.num_mip_levels == 0 && given.num_samples == 0,
-        CL_INVALID_IMAGE_DESCRIPTOR,
-        "num_mip_levels and num_samples must be 0"
-    );
+    ensure!(given.num_samples == 0, CL_INVALID_IMAGE_DESCRIPTOR, "num_samples must be 0");
     let (height, depth, slice) = match shape {
         ImageShape::Line | ImageShape::LineBuffer => (1, 1, 0),
         ImageShape::LineArray => (1, given.image_array_size, given.image_slice_pitch),
@@ -116,6 +113,7 @@ fn describe(description: In<cl_image_desc>) -> Result<Description> {
     Ok(Description {
         shape,
         size,
+        levels: given.num_mip_levels.max(1).into(),
         row: given.image_row_pitch as u64,
         slice: slice as u64,
         // SAFETY: the application gave this handle, or keeps its object alive, for this call.
@@ -192,7 +190,7 @@ fn make(
     let layout = match parent.and_then(|parent| parent.image.as_ref()) {
         Some(viewed) => {
             ensure!(
-                viewed.spec.shape == shape && viewed.spec.size == size,
+                viewed.spec.shape == shape && viewed.spec.size == size && viewed.spec.levels == 1,
                 CL_INVALID_IMAGE_DESCRIPTOR,
                 "the image differs in shape from mem_object"
             );
@@ -205,15 +203,17 @@ fn make(
         }
         None => layout_of(&description, &format, takes_host || parent.is_some() || import.is_some())?,
     };
-    let extent = [size[0] * format.texel_bytes, size[1], size[2]];
+    let image = Image::new(format, shape, (size, description.levels), layout, context.devices.len());
+    if description.levels > 1 {
+        check_levels(context, &image, takes_host || parent.is_some() || import.is_some())?;
+    }
     let most = context.max_buffer_bytes();
     ensure!(
-        extent.iter().product::<u64>() <= most,
+        image.packed_bytes() <= most,
         CL_MEM_OBJECT_ALLOCATION_FAILURE,
         "the image takes more than {most} bytes"
     );
-    let bytes = layout.slice * size[2];
-    let image = Image::new(format, shape, size, layout, context.devices.len());
+    let bytes = (layout.slice * size[2]).max(image.packed_bytes());
     if let Some(import) = import {
         let room = external_memory::room(&import).unwrap_or(bytes);
         ensure!(
@@ -245,6 +245,22 @@ fn make(
         ),
     };
     Ok(Memory::create(context, flags, &properties.words, bytes, Some(image), origin)?.retain())
+}
+
+fn check_levels(context: &Context, image: &Image, has_source: bool) -> Result<()> {
+    let (levels, most) = (image.spec.levels, image.spec.most_levels());
+    ensure!(
+        context.capabilities().all(|device| device.has("cl_khr_mipmap_image")),
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "num_mip_levels is {levels}, and a device of the context has no mipmaps"
+    );
+    ensure!(
+        !has_source && image.format.order != CL_DEPTH,
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "a mipmapped image takes no host_ptr, mem_object or external memory, and is no depth image"
+    );
+    ensure!(levels <= most, CL_INVALID_IMAGE_DESCRIPTOR, "an image of this size has at most {most} levels");
+    Ok(())
 }
 
 /// An image whose flags allow more than its format does is refused at the launch that needs it.

@@ -10,7 +10,7 @@ use super::{Handle, Host, In, Out, Raw, Synchronization, buffer_commands, memory
 use crate::error::Result;
 use crate::geometry::Pitched;
 use crate::host_place::HostPlace;
-use crate::objects::{Corner, Memory, Part, Queue, transfer};
+use crate::objects::{Corner, Image, Memory, Part, Queue, transfer};
 
 fn part<'a>(
     enqueue: &Enqueue,
@@ -25,21 +25,35 @@ fn part<'a>(
         CL_INVALID_OPERATION,
         "the queue's device has no images"
     );
-    let (mut origin, mut size) = (triple(origin, "origin")?, region(sides)?);
+    let (level, mut origin) = level_and_origin(image, origin)?;
+    let (mut size, room) = (region(sides)?, image.spec.size_at(level));
     // Inside the driver layers are always the third axis.
     if image.spec.shape == ImageShape::LineArray {
         origin.swap(1, 2);
         size.swap(1, 2);
     }
-    let fits =
-        |axis: usize| origin[axis].checked_add(size[axis]).is_some_and(|end| end <= image.spec.size[axis]);
+    let fits = |axis: usize| origin[axis].checked_add(size[axis]).is_some_and(|end| end <= room[axis]);
     ensure!(
         (0..3).all(fits),
         CL_INVALID_VALUE,
-        "the region {size:?} at {origin:?} goes past the image's {:?}",
-        image.spec.size
+        "the region {size:?} at {origin:?} goes past the image's {room:?}"
     );
-    Ok(Part { memory, corner: Corner::Texels(origin), extent: image.bytes_of(size) })
+    let [x, y, z] = origin;
+    Ok(Part { memory, corner: Corner::Texels([x, y, z, level]), extent: image.bytes_of(size) })
+}
+
+/// The level of a mipmapped image follows its last coordinate.
+fn level_and_origin(image: &Image, given: Triple) -> Result<(u64, [u64; 3])> {
+    let mut origin = triple(given, "origin")?;
+    let level = match image.spec.shape {
+        _ if image.spec.levels == 1 => 0,
+        ImageShape::Line | ImageShape::LineBuffer => std::mem::take(&mut origin[1]),
+        ImageShape::LineArray | ImageShape::Plane => std::mem::take(&mut origin[2]),
+        // SAFETY: the origin has four numbers for these images.
+        _ => required(unsafe { given.cast::<[usize; 4]>() }.read(), "origin")?[3] as u64,
+    };
+    ensure!(level < image.spec.levels, CL_INVALID_MIP_LEVEL, "the image has no level {level}");
+    Ok((level, origin))
 }
 
 fn host_box(part: &Part, row: u64, slice: u64, host: Host) -> Result<HostPlace> {

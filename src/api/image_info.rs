@@ -71,7 +71,8 @@ pub fn info(memory: Handle<Memory>, name: u32) -> Result<Info> {
         CL_IMAGE_BUFFER => {
             memory.parent.as_ref().map_or(std::ptr::null_mut(), |parent| parent.handle()).into()
         }
-        CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => 0u32.into(),
+        CL_IMAGE_NUM_MIP_LEVELS => if image.spec.levels > 1 { image.spec.levels as u32 } else { 0 }.into(),
+        CL_IMAGE_NUM_SAMPLES => 0u32.into(),
         _ => return Err(unknown_query(name)),
     })
 }

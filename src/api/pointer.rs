@@ -32,6 +32,12 @@ impl<T, Raw> FromC<*mut Raw> for In<T> {
 }
 
 impl<T: Copy> In<T> {
+    /// # Safety
+    /// The call says that a `U` is there.
+    pub unsafe fn cast<U>(self) -> In<U> {
+        In(self.0.cast())
+    }
+
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }
@@ -95,12 +101,6 @@ impl In<u8> {
 
     pub fn address(self) -> u64 {
         self.0 as u64
-    }
-
-    /// # Safety
-    /// The call says that a `T` is there.
-    pub unsafe fn cast<T>(self) -> In<T> {
-        In(self.0.cast())
     }
 }
 

@@ -8,7 +8,7 @@ use opencl_sys::*;
 
 use super::{ImageFormat, Memory, Object, Part};
 use crate::error::Result;
-use crate::geometry::{Extent, Pitched};
+use crate::geometry::{Extent, Pitched, volume};
 use crate::schedule::{Access, Command, Place, Step};
 use crate::vulkan::{self, Descriptor, ImageSpec, View, ViewFormat};
 
@@ -27,13 +27,21 @@ pub struct Image {
     /// The pitches of the application's memory or of the buffer, if the image has either; else packed ones.
     pub layout: Pitched,
     /// For each device of the context, the view in the image's format, and one in another.
-    /// Each has a twin that shows the texels' bits.
-    views: Vec<[[OnceCell<View>; 2]; 2]>,
+    views: Vec<[Views; 2]>,
+}
+
+#[derive(Default)]
+struct Views {
+    first_level: OnceCell<View>,
+    all_levels: OnceCell<View>,
+    /// Shows the texels' bits.
+    bits: OnceCell<View>,
 }
 
 /// How one launch reaches an image.
 pub(super) struct BoundImage {
     pub descriptor: Descriptor,
+    pub levels: Descriptor,
     pub bits: Option<Descriptor>,
     pub access: Access,
     /// What must follow the launch.
@@ -44,11 +52,11 @@ impl Image {
     pub fn new(
         format: ImageFormat,
         shape: ImageShape,
-        size: [u64; 3],
+        (size, levels): ([u64; 3], u64),
         layout: Pitched,
         devices: usize,
     ) -> Self {
-        let spec = ImageSpec { shape, format: format.storage, texel_bytes: format.texel_bytes, size };
+        let spec = ImageSpec { shape, format: format.storage, texel_bytes: format.texel_bytes, size, levels };
         Self { format, spec, layout, views: (0..devices).map(|_| Default::default()).collect() }
     }
 
@@ -63,6 +71,11 @@ impl Image {
     /// Turns the first of three counts from texels into bytes.
     pub fn bytes_of(&self, [x, y, z]: [u64; 3]) -> Extent {
         [x * self.spec.texel_bytes, y, z]
+    }
+
+    /// Of all its levels, with no padding.
+    pub fn packed_bytes(&self) -> u64 {
+        (0..self.spec.levels).map(|level| volume(self.bytes_of(self.spec.size_at(level)))).sum()
     }
 
     pub fn has_slices(&self) -> bool {
@@ -81,10 +94,10 @@ impl Image {
     ) -> Result<BoundImage> {
         let writes = access != ImageAccess::ReadOnly;
         let format = self.format.view_for(memory.context.devices[device].adapter, access);
-        let [slot, bits_slot] = &self.views[device][usize::from(format.format != self.format.view.format)];
+        let views = &self.views[device][usize::from(format.format != self.format.view.format)];
         let whole = Part::whole(memory);
         let (place, extent) = (whole.place(command, device, writes)?, whole.extent);
-        let view = slot.get_or_try_init(|| match (&place, self.spec.shape) {
+        let view = views.first_level.get_or_try_init(|| match (&place, self.spec.shape) {
             (Place::Image(image, _), _) => View::of_image(image, format),
             (Place::Buffer(buffer, layout), ImageShape::LineBuffer) => {
                 View::of_texels(buffer, layout.offset, extent[0], format.format)
@@ -95,9 +108,17 @@ impl Image {
             ),
         })?;
         let descriptor = view.descriptor();
+        let levels = match view {
+            View::Image(image, _) if self.spec.levels > 1 => views
+                .all_levels
+                .get_or_try_init(|| View::of_levels(image, format, self.spec.levels))?
+                .descriptor(),
+            _ => descriptor,
+        };
         let bits = match (view, self.spec.bits_format().filter(|_| wants_bits)) {
             (View::Image(image, _), Some(format)) => Some(
-                bits_slot
+                views
+                    .bits
                     .get_or_try_init(|| View::of_image(image, ViewFormat { format, swizzle: None }))?
                     .descriptor(),
             ),
@@ -106,14 +127,15 @@ impl Image {
         let (Place::Buffer(..), View::Image(stand_in, _)) = (&place, view) else {
             return Ok(BoundImage {
                 descriptor,
+                levels,
                 bits,
                 access: place.access(extent, writes),
                 afterwards: None,
             });
         };
-        let texels = || Place::Image(Arc::clone(stand_in), [0; 3]);
+        let texels = || Place::Image(Arc::clone(stand_in), [0; 4]);
         command.steps.push(Step::Copy { from: place.clone(), to: texels(), extent });
         let afterwards = writes.then(|| Step::Copy { from: texels(), to: place, extent });
-        Ok(BoundImage { descriptor, bits, access: Access::whole_image(stand_in, writes), afterwards })
+        Ok(BoundImage { descriptor, levels, bits, access: Access::whole_image(stand_in, writes), afterwards })
     }
 }

@@ -16,6 +16,9 @@ use crate::host_place::HostPlace;
 use crate::schedule::{Command, Place, Step};
 use crate::vulkan::{Buffer, ComputeKernel, Residence, Shader};
 
+/// A kernel's index, and the formats of its images.
+type KernelWithFormats = (usize, Vec<BoundFormat>);
+
 pub struct Loaded {
     context: Shared<Context>,
     device: usize,
@@ -25,7 +28,7 @@ pub struct Loaded {
     recipe: Option<Arc<Recipe>>,
     variants: Vec<OnceCell<Option<Arc<Variants>>>>,
     /// The kernels that had to declare the formats of their images.
-    with_formats: Mutex<HashMap<(usize, Vec<BoundFormat>), Arc<ComputeKernel>>>,
+    with_formats: Mutex<HashMap<KernelWithFormats, Arc<ComputeKernel>>>,
     data: OnceCell<Vec<Arc<Buffer>>>,
     /// The constructors of program-scope objects have run.
     pub(super) initialised: OnceCell<()>,

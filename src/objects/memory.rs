@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::geometry::{Extent, Pitched};
 use crate::host_place::HostPlace;
 use crate::schedule::{Command, Contents, Place, Replicas, Resource, Step};
+use crate::vulkan::TexelOrigin;
 
 pub struct Memory {
     pub flags: u64,
@@ -63,8 +64,7 @@ pub enum Origin {
 #[derive(Clone, Copy)]
 pub enum Corner {
     Bytes(Pitched),
-    /// The third is the depth or the layer.
-    Texels([u64; 3]),
+    Texels(TexelOrigin),
 }
 
 /// A box inside a memory object.
@@ -210,11 +210,16 @@ impl<'a> Part<'a> {
     }
 
     pub fn whole(memory: &'a Object<Memory>) -> Self {
-        match &memory.image {
-            Some(image) => {
-                Self { memory, corner: Corner::Texels([0; 3]), extent: image.bytes_of(image.spec.size) }
-            }
-            None => Self::range(memory, 0, memory.size),
+        Self::level(memory, 0)
+    }
+
+    /// A buffer has one.
+    pub fn level(memory: &'a Object<Memory>, level: u64) -> Self {
+        let Some(image) = &memory.image else { return Self::range(memory, 0, memory.size) };
+        Self {
+            memory,
+            corner: Corner::Texels([0, 0, 0, level]),
+            extent: image.bytes_of(image.spec.size_at(level)),
         }
     }
 
@@ -222,7 +227,10 @@ impl<'a> Part<'a> {
     pub fn layout(&self) -> Pitched {
         match (self.corner, &self.memory.image) {
             (Corner::Bytes(layout), _) => layout,
-            (Corner::Texels(origin), Some(image)) => image.layout.at(image.bytes_of(origin)),
+            // Only whether two parts overlap is ever asked of further levels.
+            (Corner::Texels([x, y, z, level]), Some(image)) => {
+                image.layout.at(image.bytes_of([x, y, z + level * image.spec.size[2]]))
+            }
             (Corner::Texels(_), None) => unreachable!("only images are addressed in texels"),
         }
     }

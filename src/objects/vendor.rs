@@ -25,10 +25,6 @@ pub fn name(id: u32) -> &'static str {
 }
 
 /// Vulkan does not tell it, but each generation of NVIDIA's chips has its own range of PCI ids.
-#[expect(
-    clippy::match_overlapping_arm,
-    reason = "a chip for data centres lies within its generation's range"
-)]
 pub fn compute_capability(device_id: u32) -> (u32, u32) {
     match device_id {
         ..0x1340 => (3, 5),

@@ -14,7 +14,9 @@ use super::{Guard, Metered, Replay};
 use crate::error::Result;
 use crate::geometry::{Extent, Pitched, volume};
 use crate::host_place::HostPlace;
-use crate::vulkan::{Buffer, ComputeKernel, Descriptor, Image, Pipeline, Semaphore, TexelBox, Usage};
+use crate::vulkan::{
+    Buffer, ComputeKernel, Descriptor, Image, Pipeline, Semaphore, TexelBox, TexelOrigin, Usage,
+};
 
 /// Larger host transfers go through the mover instead of a batch's staging memory.
 const LARGEST_STAGED_TRANSFER: u64 = 1 << 20;
@@ -81,7 +83,7 @@ pub enum Resource {
 #[derive(Clone)]
 pub enum Place {
     Buffer(Arc<Buffer>, Pitched),
-    Image(Arc<Image>, [u64; 3]),
+    Image(Arc<Image>, TexelOrigin),
 }
 
 #[derive(Clone)]
@@ -139,9 +141,9 @@ impl Place {
     pub(super) fn at(&self, origin: [u64; 3]) -> Self {
         match self {
             Self::Buffer(buffer, layout) => Self::Buffer(buffer.clone(), layout.at(origin)),
-            Self::Image(image, [x, y, z]) => Self::Image(
+            Self::Image(image, [x, y, z, level]) => Self::Image(
                 image.clone(),
-                [x + origin[0] / image.spec.texel_bytes, y + origin[1], z + origin[2]],
+                [x + origin[0] / image.spec.texel_bytes, y + origin[1], z + origin[2], *level],
             ),
         }
     }
@@ -172,7 +174,7 @@ impl Place {
     }
 }
 
-pub(super) fn texels(image: &Image, origin: [u64; 3], [width, rows, slices]: Extent) -> TexelBox {
+pub(super) fn texels(image: &Image, origin: TexelOrigin, [width, rows, slices]: Extent) -> TexelBox {
     TexelBox { origin, size: [width / image.spec.texel_bytes, rows, slices] }
 }
 

@@ -146,16 +146,22 @@ impl Replicas {
     }
 
     fn copy(&self, from: usize, to: usize, bytes: &Range<u64>) -> Result<()> {
+        let levels = if let Contents::Texels(spec) = self.contents { spec.levels } else { 1 };
+        (0..levels).try_for_each(|level| self.copy_level(from, to, bytes, level))
+    }
+
+    fn copy_level(&self, from: usize, to: usize, bytes: &Range<u64>, level: u64) -> Result<()> {
         let extent = match self.contents {
             Contents::Bytes(_) => [bytes.end - bytes.start, 1, 1],
-            Contents::Texels(ImageSpec { size: [width, rows, slices], texel_bytes, .. }) => {
-                [width * texel_bytes, rows, slices]
+            Contents::Texels(spec) => {
+                let [width, rows, slices] = spec.size_at(level);
+                [width * spec.texel_bytes, rows, slices]
             }
         };
         let place = |device| {
             self.on(device).map(|resource| match resource {
                 Resource::Buffer(buffer) => Place::linear(buffer.clone(), bytes.start),
-                Resource::Image(image) => Place::Image(image.clone(), [0; 3]),
+                Resource::Image(image) => Place::Image(image.clone(), [0, 0, 0, level]),
             })
         };
         let mut carrier = Vec::<u8>::new();

@@ -113,7 +113,7 @@ impl Device {
             Addressing::MirroredRepeat if state.normalized => vk::SamplerAddressMode::MIRRORED_REPEAT,
             _ => vk::SamplerAddressMode::CLAMP_TO_EDGE,
         };
-        let create = vk::SamplerCreateInfo::default()
+        let mut create = vk::SamplerCreateInfo::default()
             .mag_filter(filter)
             .min_filter(filter)
             .address_mode_u(mode)
@@ -121,6 +121,13 @@ impl Device {
             .address_mode_w(mode)
             .border_color(vk::BorderColor::FLOAT_TRANSPARENT_BLACK)
             .unnormalized_coordinates(!state.normalized);
+        if state.normalized {
+            [create.min_lod, create.max_lod] =
+                state.levels.bounds.map(|bits| f32::from_bits(bits).min(vk::LOD_CLAMP_NONE));
+            if state.levels.linear {
+                create.mipmap_mode = vk::SamplerMipmapMode::LINEAR;
+            }
+        }
         // SAFETY: `create` meets the rules for unnormalised coordinates: one filter, no mip levels, clamping.
         let sampler = unsafe { self.raw.create_sampler(&create, None) }.checked("vkCreateSampler")?;
         samplers.insert(state, sampler);

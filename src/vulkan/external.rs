@@ -129,21 +129,27 @@ impl Device {
             allowed &= properties.memory_type_bits;
         }
         let is_dedicated = image != vk::Image::null() && handle == MemoryHandle::DmaBuf;
-        with_duplicate(fd, |fd| {
-            let mut source = vk::ImportMemoryFdInfoKHR::default().handle_type(handle.flag()).fd(fd);
-            let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().image(image);
-            if is_dedicated {
-                source.p_next = (&raw mut dedicated).cast();
+        let is_addressed = image == vk::Image::null() && self.adapter.has_addresses();
+        let import = |memory_type| {
+            with_duplicate(fd, |fd| {
+                let mut source = vk::ImportMemoryFdInfoKHR::default().handle_type(handle.flag()).fd(fd);
+                let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().image(image);
+                if is_dedicated {
+                    source.p_next = (&raw mut dedicated).cast();
+                }
+                self.allocate_memory(memory_type, needs.size, is_addressed, Some(&mut source))
+                    .map_err(|error| refusal(&error.cause()))
+            })
+        };
+        // Opaque memory must be given the type that it was exported with, which nothing tells.
+        loop {
+            let memory_type = self.adapter.memory.device_local(allowed);
+            allowed &= !memory_type.map_or(0, |index| 1 << index);
+            let imported = import(memory_type);
+            if imported.is_ok() || self.adapter.memory.device_local(allowed).is_none() {
+                return imported;
             }
-            let is_addressed = image == vk::Image::null() && self.adapter.has_addresses();
-            self.allocate_memory(
-                self.adapter.memory.device_local(allowed),
-                needs.size,
-                is_addressed,
-                Some(&mut source),
-            )
-            .map_err(|error| refusal(&error.cause()))
-        })
+        }
     }
 }
 

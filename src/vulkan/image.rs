@@ -21,12 +21,17 @@ pub struct ImageSpec {
     pub texel_bytes: u64,
     /// In texels. The third is the depth or the number of layers.
     pub size: [u64; 3],
+    /// 1 for an image without mipmaps.
+    pub levels: u64,
 }
 
-/// Part of an image, in texels. The third axis is the depth or the layer.
+/// The third is the depth or the layer, and the fourth the level.
+pub type TexelOrigin = [u64; 4];
+
+/// Part of one level of an image, in texels.
 #[derive(Clone, Copy)]
 pub struct TexelBox {
-    pub origin: [u64; 3],
+    pub origin: TexelOrigin,
     pub size: [u64; 3],
 }
 
@@ -41,10 +46,10 @@ pub struct Image {
     pub has_layout: AtomicBool,
 }
 
-pub(super) const ALL_LAYERS: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
+pub(super) const WHOLE_IMAGE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
     aspect_mask: vk::ImageAspectFlags::COLOR,
     base_mip_level: 0,
-    level_count: 1,
+    level_count: vk::REMAINING_MIP_LEVELS,
     base_array_layer: 0,
     layer_count: vk::REMAINING_ARRAY_LAYERS,
 };
@@ -77,6 +82,17 @@ impl ImageSpec {
         }
     }
 
+    /// The last of them has one texel in each layer.
+    pub fn most_levels(&self) -> u64 {
+        let [width, height, depth] = self.size;
+        1 + u64::from(width.max(height).max(if self.shape == ImageShape::Volume { depth } else { 1 }).ilog2())
+    }
+
+    pub fn size_at(&self, level: u64) -> [u64; 3] {
+        let [width, height, depth] = self.size.map(|side| (side >> level).max(1));
+        [width, height, if self.shape == ImageShape::Volume { depth } else { self.size[2] }]
+    }
+
     /// The format in which a kernel may see each texel as one integer.
     pub fn bits_format(&self) -> Option<vk::Format> {
         match (self.shape, self.texel_bytes) {
@@ -93,13 +109,14 @@ impl ImageSpec {
     }
 
     pub(super) fn locate(&self, part: TexelBox) -> (vk::ImageSubresourceLayers, vk::Offset3D, vk::Extent3D) {
-        let ([x, y, z], [width, height, depth]) =
+        let ([x, y, z, level], [width, height, depth]) =
             (part.origin.map(|n| n as u32), part.size.map(|n| n as u32));
         let (depths, layers) =
             if self.shape == ImageShape::Volume { ((z, depth), (0, 1)) } else { ((0, 1), (z, depth)) };
         (
             vk::ImageSubresourceLayers::default()
                 .aspect_mask(vk::ImageAspectFlags::COLOR)
+                .mip_level(level)
                 .base_array_layer(layers.0)
                 .layer_count(layers.1),
             vk::Offset3D { x: x as i32, y: y as i32, z: depths.0 as i32 },
@@ -145,7 +162,7 @@ impl Image {
         spec: ImageSpec,
         import: Option<(MemoryHandle, u64)>,
     ) -> Result<(Self, vk::MemoryRequirements)> {
-        let (layers, _, extent) = spec.locate(TexelBox { origin: [0; 3], size: spec.size });
+        let (layers, _, extent) = spec.locate(TexelBox { origin: [0; 4], size: spec.size });
         let stand_in = declarable_twin(spec.format)
             .filter(|_| device.adapter.needs_declared_format(ImageAccess::ReadWrite));
         let uses = stand_in.into_iter().chain(spec.bits_format()).chain([spec.format]);
@@ -167,7 +184,7 @@ impl Image {
             .image_type(spec.image_type())
             .format(spec.format)
             .extent(extent)
-            .mip_levels(1)
+            .mip_levels(spec.levels as u32)
             .array_layers(layers.layer_count)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(uses | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST);
@@ -242,7 +259,12 @@ pub enum View {
 }
 
 impl View {
+    /// Of its first level.
     pub fn of_image(image: &Arc<Image>, format: ViewFormat) -> Result<Self> {
+        Self::of_levels(image, format, 1)
+    }
+
+    pub fn of_levels(image: &Arc<Image>, format: ViewFormat, levels: u64) -> Result<Self> {
         let view_type = match image.spec.shape {
             ImageShape::Line | ImageShape::LineBuffer => vk::ImageViewType::TYPE_1D,
             ImageShape::LineArray => vk::ImageViewType::TYPE_1D_ARRAY,
@@ -261,7 +283,7 @@ impl View {
             .view_type(view_type)
             .format(format.format)
             .components(vk::ComponentMapping { r, g, b, a })
-            .subresource_range(ALL_LAYERS)
+            .subresource_range(WHOLE_IMAGE.level_count(levels as u32))
             .push_next(&mut uses);
         // SAFETY: the format is the image's own or a twin, for which the image is mutable.
         let view =

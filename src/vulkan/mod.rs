@@ -34,7 +34,7 @@ pub use descriptors::{Descriptor, DescriptorKind};
 pub use device::Device;
 pub use external::MemoryHandle;
 pub use guard::GuardInputs;
-pub use image::{Image, ImageSpec, TexelBox, View, ViewFormat};
+pub use image::{Image, ImageSpec, TexelBox, TexelOrigin, View, ViewFormat};
 pub use instance::adapters;
 pub use pipeline::{ComputeKernel, Pipeline, PipelineStore, Shader};
 pub use queue::{Links, Queue};

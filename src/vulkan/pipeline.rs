@@ -90,9 +90,9 @@ fn descriptor_kind(kernel: &Kernel, resource: Resource) -> DescriptorKind {
         | Resource::Printf => DescriptorKind::STORAGE_BUFFER,
         Resource::SampledImage { argument } if is_texels(argument) => DescriptorKind::UNIFORM_TEXEL_BUFFER,
         Resource::StorageImage { argument } if is_texels(argument) => DescriptorKind::STORAGE_TEXEL_BUFFER,
-        Resource::SampledImage { .. } | Resource::ImageBits { is_sampled: true, .. } => {
-            DescriptorKind::SAMPLED_IMAGE
-        }
+        Resource::SampledImage { .. }
+        | Resource::ImageLevels { .. }
+        | Resource::ImageBits { is_sampled: true, .. } => DescriptorKind::SAMPLED_IMAGE,
         Resource::StorageImage { .. } | Resource::ImageBits { .. } => DescriptorKind::STORAGE_IMAGE,
         Resource::Sampler { .. } | Resource::LiteralSampler(_) => DescriptorKind::SAMPLER,
     }

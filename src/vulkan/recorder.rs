@@ -10,7 +10,7 @@ use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 use smallvec::SmallVec;
 
 use super::descriptors::{DescriptorPools, with_writes};
-use super::image::ALL_LAYERS;
+use super::image::WHOLE_IMAGE;
 use super::{Buffer, Checked, ComputeKernel, Descriptor, Device, Image, Pipeline, Queue, TexelBox};
 use crate::error::Result;
 
@@ -159,7 +159,7 @@ impl Recorder {
             .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .image(image.handle)
-            .subresource_range(ALL_LAYERS)];
+            .subresource_range(WHOLE_IMAGE)];
         let (from, to) = (Stage::TOP_OF_PIPE, self.stages);
         // SAFETY: see the module's comment.
         unsafe {
@@ -185,7 +185,7 @@ impl Recorder {
 
     pub fn hand_over_image(&mut self, image: &Image, acquires: bool) {
         let ([from, to], [before, after]) = self.handover(&self.device.image_families, acquires);
-        let barrier = vk::ImageMemoryBarrier::default().image(image.handle).subresource_range(ALL_LAYERS);
+        let barrier = vk::ImageMemoryBarrier::default().image(image.handle).subresource_range(WHOLE_IMAGE);
         let barrier = barrier
             .old_layout(GENERAL)
             .new_layout(GENERAL)

@@ -61,6 +61,7 @@ fn resource_fits(kernel: &Kernel, resource: Resource, has_data: impl Fn(u32) -> 
         Resource::Buffer { argument } => is_buffer(kernel, argument),
         Resource::SampledImage { argument }
         | Resource::StorageImage { argument }
+        | Resource::ImageLevels { argument }
         | Resource::ImageBits { argument, .. } => is_image(kernel, argument),
         Resource::Sampler { argument, .. } => kind(kernel, argument) == Some(ArgumentKind::Sampler),
         Resource::Data { data } => has_data(data),
@@ -91,6 +92,7 @@ fn value_fits(kernel: &Kernel, source: Source, place: Place, has_data: impl Fn(u
         }
         Source::ImageChannelOrder { argument }
         | Source::ImageChannelType { argument }
+        | Source::LevelCount { argument }
         | Source::TexelBytes { argument } => is_image(kernel, argument),
         Source::SamplerFlags { argument } => kind(kernel, argument) == Some(ArgumentKind::Sampler),
         Source::DataAddress { data } => has_data(data),

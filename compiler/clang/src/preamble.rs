@@ -15,8 +15,10 @@ const DECLARATIONS: [(&str, &str); 2] = [
 fn presumed_macros(standard: Standard) -> Vec<String> {
     let with =
         |start: &str, ends: &str| Vec::from_iter(ends.split_whitespace().map(|end| format!("{start}{end}")));
-    let mut names =
-        with("cl_", "khr_extended_bit_ops khr_integer_dot_product khr_kernel_clock ext_float_atomics");
+    let mut names = with(
+        "cl_",
+        "khr_extended_bit_ops khr_integer_dot_product khr_kernel_clock khr_mipmap_image khr_mipmap_image_writes ext_float_atomics",
+    );
     names.extend(with(
         "cl_khr_subgroup_",
         "extended_types non_uniform_vote ballot non_uniform_arithmetic shuffle shuffle_relative clustered_reduce rotate",

@@ -59,6 +59,23 @@ pub struct SamplerState {
     pub normalized: bool,
     pub addressing: Addressing,
     pub linear: bool,
+    /// A sampler in a kernel's source has the default.
+    #[serde(skip)]
+    pub levels: LevelChoice,
+}
+
+/// How a sampler chooses among the levels of a mipmapped image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LevelChoice {
+    pub linear: bool,
+    /// The bits of two floats: the least and the greatest level of detail.
+    pub bounds: [u32; 2],
+}
+
+impl Default for LevelChoice {
+    fn default() -> Self {
+        Self { linear: false, bounds: [0.0, f32::MAX].map(f32::to_bits) }
+    }
 }
 
 /// The discriminants are OpenCL C's `CLK_ADDRESS_*` values.
@@ -87,6 +104,7 @@ impl SamplerState {
             normalized: flags & Self::NORMALIZED != 0,
             addressing,
             linear: flags & Self::LINEAR != 0,
+            levels: LevelChoice::default(),
         })
     }
 

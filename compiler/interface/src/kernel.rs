@@ -80,6 +80,10 @@ pub enum Resource {
     StorageImage {
         argument: u32,
     },
+    /// All the levels of a sampled image. The other resources have only the first.
+    ImageLevels {
+        argument: u32,
+    },
     /// A 2D image with each texel as one unsigned integer.
     ImageBits {
         argument: u32,
@@ -160,6 +164,9 @@ pub enum Source {
         argument: u32,
     },
     ImageChannelType {
+        argument: u32,
+    },
+    LevelCount {
         argument: u32,
     },
     TexelBytes {

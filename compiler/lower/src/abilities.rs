@@ -11,7 +11,7 @@ pub struct Abilities {
 
 pub fn abilities(target: &Target) -> Abilities {
     let sub_groups = target.sub_groups.filter(|sub_groups| sub_groups.extended_types && sub_groups.shuffle);
-    let offers: [(bool, &[&str]); 11] = [
+    let offers: [(bool, &[&str]); 12] = [
         (
             true,
             &[
@@ -46,6 +46,8 @@ pub fn abilities(target: &Target) -> Abilities {
                 "__opencl_c_program_scope_global_variables",
             ],
         ),
+        // Our own filter knows one level.
+        (!target.quirks.cannot_filter_floats, &["cl_khr_mipmap_image"]),
         (target.has_int64_atomics(), &["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]),
         (target.sub_group_clock || target.device_clock, &["cl_khr_kernel_clock"]),
         (target.sub_group_clock, &["__opencl_c_kernel_clock_scope_sub_group"]),

@@ -49,6 +49,16 @@ impl Context {
 
     /// An image with memory of its own, or over `buffer` with packed rows.
     pub fn image(&self, flags: cl_mem_flags, shape: ImageShape, buffer: Option<&Mem>) -> Result<Mem> {
+        self.image_with_levels(flags, shape, buffer, 0)
+    }
+
+    pub fn image_with_levels(
+        &self,
+        flags: cl_mem_flags,
+        shape: ImageShape,
+        buffer: Option<&Mem>,
+        levels: u32,
+    ) -> Result<Mem> {
         let format =
             cl_image_format { image_channel_order: shape.order, image_channel_data_type: shape.channel };
         let [width, height, depth] = shape.size;
@@ -60,7 +70,7 @@ impl Context {
             image_array_size: if shape.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY { height } else { depth },
             image_row_pitch: 0,
             image_slice_pitch: 0,
-            num_mip_levels: 0,
+            num_mip_levels: levels,
             num_samples: 0,
             buffer: buffer.map_or(null_mut(), Mem::raw),
         };
@@ -80,6 +90,16 @@ impl Context {
         // SAFETY: the context is live.
         create("clCreateSampler", |status| unsafe {
             clCreateSampler(self.0, normalized.into(), address, filter, status)
+        })
+        .map(Sampler)
+    }
+
+    /// `properties` has no 0 at its end.
+    pub fn sampler_with(&self, properties: &[u64]) -> Result<Sampler> {
+        let list = [properties, &[0]].concat();
+        // SAFETY: the context is live, and the list is ended.
+        create("clCreateSamplerWithProperties", |status| unsafe {
+            clCreateSamplerWithProperties(self.0, list.as_ptr(), status)
         })
         .map(Sampler)
     }

@@ -75,6 +75,7 @@ functions! {
     clSetProgramReleaseCallback: clSetProgramReleaseCallback_t,
     clSetProgramSpecializationConstant: clSetProgramSpecializationConstant_t,
     clSetUserEventStatus: clSetUserEventStatus_t, clUnloadPlatformCompiler: clUnloadPlatformCompiler_t,
+    clCreateSamplerWithProperties: clCreateSamplerWithProperties_t,
     clWaitForEvents: clWaitForEvents_t, clCreateImageWithProperties: clCreateImageWithProperties_t,
     clCreateFromGLBuffer: clCreateFromGLBuffer_t, clCreateFromGLTexture: clCreateFromGLTexture_t,
     clCreateFromGLRenderbuffer: clCreateFromGLRenderbuffer_t, clGetGLObjectInfo: clGetGLObjectInfo_t,

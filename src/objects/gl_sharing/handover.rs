@@ -57,8 +57,12 @@ pub fn hand_over(
     waits: &mut WaitList,
     acquires: bool,
 ) -> Result<()> {
-    let objects: Vec<Shared> =
-        objects.iter().filter_map(|&memory| Some((memory, &memory.gl.get()?.0))).collect();
+    let objects: Vec<Shared> = objects
+        .iter()
+        .flat_map(|&memory| {
+            memory.gl.get().into_iter().flat_map(|shared| &shared.0).map(move |link| (memory, link))
+        })
+        .collect();
     let in_buffer = |(_, link): &Shared| match link.memory {
         BridgeMemory::Shared(_, name) => link.object.storage.map(|_| name),
         BridgeMemory::Host(_) => None,
@@ -69,7 +73,6 @@ pub fn hand_over(
         && group.own.traits.imports_semaphores
         && queue.vulkan().adapter.shares_semaphores(SemaphoreHandle::Opaque)
         && queue.lane.is_clear(&waits.0)
-        && std::env::var("X_OWN").is_err()
     {
         return on_device(queue, (group, theirs), (&objects, &bridges), waits, acquires);
     }
@@ -105,17 +108,6 @@ fn on_device(
         objects.iter().try_for_each(|(memory, _)| memory.hand_over(&mut command, queue.device, acquires))?;
         Result::Ok(command)
     };
-    if std::env::var("X_HOST").is_ok() {
-        if !acquires {
-            queue.enqueue_part(&mut handovers()?, waits)?.wait();
-        }
-        theirs.copy(objects.iter().zip(bridges).map(|((_, link), &bridge)| (&link.object, bridge)), acquires);
-        theirs.finish();
-        if acquires {
-            queue.enqueue_part(&mut handovers()?, waits)?;
-        }
-        return Ok(());
-    }
     let copied = Borrowed::new(group, queue)?;
     let mut last = if acquires {
         handovers()?
@@ -153,7 +145,7 @@ fn in_own_context(group: &Arc<ShareGroup>, objects: &[Shared], acquires: bool) -
 
 /// Moves an object's contents between its bridge and where kernels find them.
 fn cross(queue: &Queue, (memory, link): Shared, acquires: bool) -> Result<Command> {
-    let whole = Part::whole(memory);
+    let whole = Part::level(memory, link.level);
     let packed = Pitched::packed(0, whole.extent);
     let mut command = match &link.memory {
         BridgeMemory::Host(host) => {

@@ -36,11 +36,14 @@ pub struct ShareGroup {
     idle_semaphores: Mutex<Vec<(Arc<vulkan::Semaphore>, u32)>>,
 }
 
-pub struct SharedObject(Arc<Link>);
+/// A link for each level.
+pub struct SharedObject(Vec<Arc<Link>>);
 
 struct Link {
     group: Arc<ShareGroup>,
     object: GlObject,
+    /// In the OpenCL image.
+    level: u64,
     memory: BridgeMemory,
 }
 
@@ -61,10 +64,17 @@ impl ShareGroup {
         self.own.traits.identity == Some([ids.device_uuid, ids.driver_uuid])
     }
 
-    pub fn describe(&self, source: Source) -> Result<GlObject> {
+    /// Each of its levels: all that a texture has if the level is negative, and else one.
+    pub fn describe(&self, source: Source) -> Result<Vec<GlObject>> {
         // Another context sees a new object only once its maker's commands have run.
         self.own.in_place().inspect(|theirs| theirs.finish());
-        self.own.with(|gl| gl.describe(source))
+        self.own.with(|gl| {
+            let Source::Texture { name, target, level: ..0 } = source else {
+                return Ok(vec![gl.describe(source)?]);
+            };
+            let at = |level| gl.describe(Source::Texture { name, target, level });
+            Ok([at(0)?].into_iter().chain((1..).map_while(|level| at(level).ok())).collect())
+        })
     }
 
     fn shared_bridge(&self, context: &Context, bytes: u64) -> Option<BridgeMemory> {
@@ -97,11 +107,21 @@ impl Drop for ShareGroup {
 
 impl SharedObject {
     pub fn object(&self) -> &GlObject {
-        &self.0.object
+        &self.0[0].object
     }
 }
 
 impl Link {
+    fn new(context: &Context, group: &Arc<ShareGroup>, object: GlObject, level: u64) -> Result<Arc<Self>> {
+        let on_host = || HostMemory::new(object.bytes).map(BridgeMemory::Host);
+        let Some(memory) = group.shared_bridge(context, object.bytes).or_else(on_host) else {
+            bail!(CL_OUT_OF_HOST_MEMORY, "the host has no {} bytes to spare", object.bytes);
+        };
+        let way = if matches!(memory, BridgeMemory::Host(_)) { "the host" } else { "the device's memory" };
+        log::info!("an OpenGL object of {} bytes is shared through {way}", object.bytes);
+        Ok(Arc::new(Self { group: group.clone(), object, level, memory }))
+    }
+
     fn bridge(&self) -> Bridge {
         match &self.memory {
             BridgeMemory::Shared(_, name) => Bridge::Shared(*name),
@@ -127,16 +147,12 @@ pub fn share(
     context: &Object<Context>,
     group: &Arc<ShareGroup>,
     flags: u64,
-    object: GlObject,
+    levels: &[GlObject],
     format: Option<ImageFormat>,
 ) -> Result<Shared<Memory>> {
-    let on_host = || HostMemory::new(object.bytes).map(BridgeMemory::Host);
-    let Some(memory) = group.shared_bridge(context, object.bytes).or_else(on_host) else {
-        bail!(CL_OUT_OF_HOST_MEMORY, "the host has no {} bytes to spare", object.bytes);
-    };
-    let link = Link { group: group.clone(), object, memory };
-    let way = if matches!(link.memory, BridgeMemory::Host(_)) { "the host" } else { "the device's memory" };
-    log::info!("an OpenGL object of {} bytes is shared through {way}", object.bytes);
+    let links = (0..).zip(levels).map(|(level, &object)| Link::new(context, group, object, level));
+    let links = links.collect::<Result<Vec<_>>>()?;
+    let (link, object) = (&links[0], levels[0]);
     let bytes = || {
         let origin = match &link.memory {
             BridgeMemory::Shared(buffer, _) => {
@@ -156,19 +172,30 @@ pub fn share(
             let image = Image::new(
                 format,
                 texels.shape,
-                texels.size,
+                (texels.size, levels.len() as u64),
                 Pitched::packed(0, extent),
                 context.devices.len(),
+            );
+            let fits = |(level, object): (u64, &GlObject)| {
+                object.texels.is_some_and(|it| {
+                    it.size == image.spec.size_at(level) && it.format.in_opencl() == texels.format.in_opencl()
+                })
+            };
+            let is_complete = (0..).zip(levels).all(fits) && image.spec.levels <= image.spec.most_levels();
+            ensure!(
+                is_complete,
+                CL_INVALID_GL_OBJECT,
+                "the texture's levels do not halve in size, or differ in format"
             );
             let origin = if texels.shape == ImageShape::LineBuffer {
                 Origin::Within(bytes()?, 0)
             } else {
                 Origin::Fresh(None)
             };
-            Memory::create(context, flags, &[], object.bytes, Some(image), origin)?
+            Memory::create(context, flags, &[], image.packed_bytes(), Some(image), origin)?
         }
     };
-    made.gl.get_or_init(|| SharedObject(Arc::new(link)));
+    made.gl.get_or_init(|| SharedObject(links));
     Ok(made)
 }
 

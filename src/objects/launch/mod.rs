@@ -41,6 +41,8 @@ enum Bound {
 #[derive(Clone, Copy)]
 struct ImageBinding {
     descriptor: Descriptor,
+    levels: Descriptor,
+    level_count: u64,
     bits: Option<Descriptor>,
     order: u32,
     data_type: u32,
@@ -231,8 +233,17 @@ impl Binder<'_> {
             self.launch.accesses.push(bound.access);
             self.afterwards.extend(bound.afterwards);
             let ImageFormat { order, data_type, texel_bytes, .. } = image.format;
-            let (descriptor, bits) = (bound.descriptor, bound.bits);
-            return Ok(Bound::Image(ImageBinding { descriptor, bits, order, data_type, texel_bytes }));
+            let (descriptor, levels, bits, level_count) =
+                (bound.descriptor, bound.levels, bound.bits, image.spec.levels);
+            return Ok(Bound::Image(ImageBinding {
+                descriptor,
+                levels,
+                level_count,
+                bits,
+                order,
+                data_type,
+                texel_bytes,
+            }));
         }
         let access = self.buffer_access(command, &memory, writes)?;
         self.launch.accesses.push(access);
@@ -341,6 +352,7 @@ impl Binder<'_> {
                 Resource::SampledImage { argument } | Resource::StorageImage { argument } => {
                     self.image(argument)?.descriptor
                 }
+                Resource::ImageLevels { argument } => self.image(argument)?.levels,
                 Resource::ImageBits { argument, .. } => self.image(argument)?.bits.ok_or_else(|| {
                     let name = self.name(argument as usize);
                     error!(

@@ -36,6 +36,7 @@ impl Binder<'_> {
             },
             Source::ImageChannelOrder { argument } => self.image(argument)?.order.into(),
             Source::ImageChannelType { argument } => self.image(argument)?.data_type.into(),
+            Source::LevelCount { argument } => self.image(argument)?.level_count,
             Source::TexelBytes { argument } => self.image(argument)?.texel_bytes,
             Source::SamplerFlags { argument } => self.sampler(argument)?.flags().into(),
             Source::DataAddress { data } => self.code.loaded.data()?[data as usize].address(),

@@ -101,6 +101,7 @@ fn arrays_and_volumes_get_normalised_samplers() {
         Resource::Sampler { argument: 3, always_normalized: true },
         Resource::LiteralSampler(SamplerState {
             normalized: true,
+            levels: Default::default(),
             addressing: Addressing::Clamp,
             linear: false,
         }),

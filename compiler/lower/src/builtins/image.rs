@@ -1,8 +1,8 @@
 //! Image functions. Which image a handle means is known only after inlining: see `passes::bind_images`.
 
 use super::{Call, Context, Conversion, Expansion, nothing, one};
-use crate::error::ensure;
-use crate::ir::{Builder, ImageOp, Integers, Op, Type, Value, handle};
+use crate::error::{bail, ensure};
+use crate::ir::{Builder, Detail, ImageOp, Integers, Op, Type, Value, handle};
 
 pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansion {
     let signed = call.name.ends_with("imagei");
@@ -15,9 +15,19 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
     let texel_type = |ty: Type| if ty.is_float() { Type::F32 } else { Type::I32 };
     let operands = || call.args.iter().flat_map(|arg| &arg.lanes).copied();
     match call.name {
-        "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => {
-            ensure!(matches!(call.args.len(), 2 | 3), Unsupported, "`{}` with a level of detail", call.name);
-            let op = if call.args.len() == 3 { ImageOp::Sample(integers) } else { ImageOp::Read(integers) };
+        "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" | "read_level_imagei"
+        | "read_level_imageui" => {
+            let op = match call.args.len() {
+                3 if call.name.contains("level") => ImageOp::ReadLevels(integers, Detail::Level),
+                2 => ImageOp::Read(integers),
+                3 => ImageOp::Sample(integers),
+                4 => ImageOp::ReadLevels(integers, Detail::Lod),
+                5 => ImageOp::ReadLevels(integers, Detail::Gradients),
+                _ => bail!(Unsupported, "this form of `{}`", call.name),
+            };
+            let is_possible =
+                !matches!(op, ImageOp::ReadLevels(..)) || !context.target.quirks.cannot_filter_floats;
+            ensure!(is_possible, Unsupported, "a level of detail on a device without mipmaps");
             let texel =
                 b.emit_lanes(Op::Image(op), texel_type(call.result), 4, &operands().collect::<Vec<_>>());
             Ok(Some(
@@ -41,6 +51,7 @@ pub(super) fn expand(context: &mut Context, b: &Builder, call: &Call) -> Expansi
         "get_image_dim" => size().map(|size| {
             Some([size[0], size[1], size[2], b.word(0)].into_iter().take(call.result_lanes).collect())
         }),
+        "get_image_num_mip_levels" => query(ImageOp::LevelCount),
         "get_image_channel_order" => query(ImageOp::ChannelOrder),
         "get_image_channel_data_type" => query(ImageOp::ChannelType),
         "translate_sampler_initializer" => {

@@ -6,7 +6,7 @@ use spirv::{Capability, Decoration, Dim, ImageOperands, StorageClass};
 
 use super::Emitter;
 use super::writer::Id;
-use crate::ir::{Function, ImageOp, Inst, Integers, Op, Sampler, Spv, Type};
+use crate::ir::{Detail, Function, ImageOp, Inst, Integers, Op, Sampler, Spv, Type};
 use crate::passes::dimensions;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,7 +20,8 @@ const SIGNED: Texel = Texel::Integers(Integers::Signed);
 /// OpenCL's images are untyped, so an argument has a binding for each type that it is used with.
 #[derive(Default)]
 pub struct Bindings {
-    images: FxHashMap<(u32, Texel), Id>,
+    /// The flag is for a binding with all the levels.
+    images: FxHashMap<(u32, Texel, bool), Id>,
     samplers: FxHashMap<Sampler, Id>,
     /// A type that each argument is used with, for asking its size.
     used_as: Option<FxHashMap<u32, Texel>>,
@@ -29,7 +30,9 @@ pub struct Bindings {
 fn texel_of(function: &Function, inst: &Inst) -> Option<(u32, Texel)> {
     let Op::BoundImage(op, argument, _) = inst.op else { return None };
     let (integers, ty) = match op {
-        ImageOp::Sample(integers) | ImageOp::Read(integers) => (integers, inst.ty),
+        ImageOp::Sample(integers) | ImageOp::Read(integers) | ImageOp::ReadLevels(integers, _) => {
+            (integers, inst.ty)
+        }
         ImageOp::Write(integers) => (integers, function[*inst.args.last()?].ty),
         _ => return None,
     };
@@ -60,7 +63,8 @@ impl Emitter<'_> {
         let lane_type = if texel == Texel::Float { Type::F32 } else { Type::I32 };
         let lane =
             if texel == SIGNED { self.w.type_of(Spv::TypeInt, &[32, 1]) } else { self.w.scalar(lane_type) };
-        let (image_type, image) = self.load_image(argument, shape, access, texel, lane);
+        let detail = if let ImageOp::ReadLevels(_, detail) = op { Some(detail) } else { None };
+        let (image_type, image) = self.load_image((argument, texel, detail.is_some()), shape, access, lane);
         let (texel_type, plain_type) =
             (self.w.type_of(Spv::TypeVector, &[lane, 4]), self.w.vector(lane_type, 4));
         let (count, zero) = (dimensions(shape).1, self.w.word(0));
@@ -89,18 +93,27 @@ impl Emitter<'_> {
             (_, Some(sampler)) => {
                 let (sampler, pair_type) =
                     (self.load_sampler(sampler), self.w.type_of(Spv::TypeSampledImage, &[image_type]));
-                let (pair, level) = (
-                    self.w.compute(Spv::SampledImage, pair_type, &[image, sampler]),
-                    self.w.constant(Type::F32, 0),
-                );
-                self.w.compute(
-                    Spv::ImageSampleExplicitLod,
-                    texel_type,
-                    &[pair, coordinates, ImageOperands::LOD.bits(), level],
-                )
+                let pair = self.w.compute(Spv::SampledImage, pair_type, &[image, sampler]);
+                let mut operands = vec![pair, coordinates];
+                match (detail, &args[count..]) {
+                    (Some(Detail::Gradients), gradients) => {
+                        operands.push(ImageOperands::GRAD.bits());
+                        operands.extend(
+                            gradients.chunks(gradients.len() / 2).map(|it| self.w.compose(Type::F32, it)),
+                        );
+                    }
+                    (_, &[lod]) => operands.extend([ImageOperands::LOD.bits(), lod]),
+                    _ => operands.extend([ImageOperands::LOD.bits(), self.w.constant(Type::F32, 0)]),
+                }
+                self.w.compute(Spv::ImageSampleExplicitLod, texel_type, &operands)
             }
             _ if is_sampled => {
-                let level = level.into_iter().flat_map(|level| [ImageOperands::LOD.bits(), level]);
+                let level = args
+                    .get(count)
+                    .copied()
+                    .or(level)
+                    .into_iter()
+                    .flat_map(|level| [ImageOperands::LOD.bits(), level]);
                 self.w.compute(
                     Spv::ImageFetch,
                     texel_type,
@@ -119,10 +132,9 @@ impl Emitter<'_> {
     /// Gives the image's type and the image.
     fn load_image(
         &mut self,
-        argument: u32,
+        binding @ (argument, texel, has_levels): (u32, Texel, bool),
         shape: ImageShape,
         access: ImageAccess,
-        texel: Texel,
         lane: Id,
     ) -> (Id, Id) {
         let (w, is_sampled) = (&mut self.w, access == ImageAccess::ReadOnly);
@@ -143,10 +155,12 @@ impl Emitter<'_> {
             Spv::TypeImage,
             &[lane, dim as u32, 0, is_array.into(), 0, if is_sampled { 1 } else { 2 }, 0],
         );
-        let variable = *self.images.images.entry((argument, texel)).or_insert_with(|| {
+        let variable = *self.images.images.entry(binding).or_insert_with(|| {
             let variable = w.variable(StorageClass::UniformConstant, ty);
             let resource = if texel == Texel::Integers(Integers::Bits) {
                 Resource::ImageBits { argument, is_sampled }
+            } else if has_levels {
+                Resource::ImageLevels { argument }
             } else if is_sampled {
                 Resource::SampledImage { argument }
             } else {

@@ -51,6 +51,7 @@ fn supply(input: Input) -> Supply {
         Input::AddressBias => Stored(Source::AddressBias),
         Input::ChannelOrder(argument) => Stored(Source::ImageChannelOrder { argument }),
         Input::ChannelType(argument) => Stored(Source::ImageChannelType { argument }),
+        Input::LevelCount(argument) => Stored(Source::LevelCount { argument }),
         Input::TexelBytes(argument) => Stored(Source::TexelBytes { argument }),
         Input::SubGroup(_) => unreachable!("the first passes size the sub-groups"),
         Input::SamplerFlags(argument) => Stored(Source::SamplerFlags { argument }),

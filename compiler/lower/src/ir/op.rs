@@ -118,11 +118,28 @@ pub enum ImageOp {
     Sample(Integers),
     Read(Integers),
     Write(Integers),
+    /// Reads a mipmapped image. What chooses the level follows the coordinates.
+    ReadLevels(Integers, Detail),
+    LevelCount,
     /// Before binding: width, height, depth and layers. After it: as Vulkan lists them.
     Size,
     ChannelOrder,
     ChannelType,
     TexelBytes,
+}
+
+impl ImageOp {
+    pub fn has_sampler(self) -> bool {
+        matches!(self, Self::Sample(_) | Self::ReadLevels(_, Detail::Lod | Detail::Gradients))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Detail {
+    /// An integer, with no sampler.
+    Level,
+    Lod,
+    Gradients,
 }
 
 /// What a texel's lanes mean, unless they are floats.
@@ -171,6 +188,7 @@ pub enum Input {
     ChannelOrder(u32),
     ChannelType(u32),
     TexelBytes(u32),
+    LevelCount(u32),
     SamplerFlags(u32),
     /// As the program sees it, until `passes::size_sub_groups` says how that follows from the device's.
     SubGroup(SubGroupInput),

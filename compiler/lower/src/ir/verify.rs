@@ -1,6 +1,6 @@
 //! Checks types and dominance. Passes rely on both, so everything that a reader builds goes through here.
 
-use super::{Block, ENTRY, ExitKind, Function, Glsl, ImageOp, Inst, Op, Spv, Type, Value};
+use super::{Block, ENTRY, ExitKind, Function, Glsl, Inst, Op, Spv, Type, Value};
 
 impl Function {
     /// The error says what is wrong.
@@ -90,7 +90,7 @@ impl Function {
             }
             Op::LoadLane(_) => all(2, I32),
             Op::StoreLane(_) => matches!(args, [I32, I32, _]),
-            Op::Image(ImageOp::Sample(_)) => {
+            Op::Image(op) if op.has_sampler() => {
                 matches!(args, [I64, I64, rest @ ..] if rest.iter().all(|arg| matches!(arg, I32 | F32)))
             }
             Op::Image(_) => {

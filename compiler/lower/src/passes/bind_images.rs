@@ -8,7 +8,9 @@ use super::flow::Flow;
 use super::{Job, Shared};
 use crate::Result;
 use crate::error::ensure;
-use crate::ir::{Builder, Function, Glsl, ImageOp, Input, Inst, Op, Sampler, Spv, Type, Value, handle};
+use crate::ir::{
+    Builder, Detail, Function, Glsl, ImageOp, Input, Inst, Op, Sampler, Spv, Type, Value, handle,
+};
 
 #[derive(Clone, Copy)]
 struct Image {
@@ -28,7 +30,7 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
         let [images, samplers] = &handles[&value];
         let lanes = match op {
             ImageOp::Write(_) => 0,
-            ImageOp::ChannelOrder | ImageOp::ChannelType | ImageOp::TexelBytes => 1,
+            ImageOp::ChannelOrder | ImageOp::ChannelType | ImageOp::TexelBytes | ImageOp::LevelCount => 1,
             _ => 4,
         };
         let mut cases = Vec::new();
@@ -38,7 +40,7 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
                 continue;
             };
             let is_it = b.eq(inst.args[0], bits);
-            if !matches!(op, ImageOp::Sample(_)) {
+            if !op.has_sampler() {
                 cases.push((is_it, image, None));
             }
             for &bits in samplers {
@@ -47,6 +49,15 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
                     sampler.map(|sampler| (b.and(is_it, b.eq(inst.args[1], bits)), image, Some(sampler))),
                 );
             }
+        }
+        if let ImageOp::ReadLevels(_, detail) = op {
+            let wanted = if detail == Detail::Level { Type::I32 } else { Type::F32 };
+            let numbers = &inst.args[1 + usize::from(op.has_sampler())..];
+            ensure!(
+                numbers.iter().all(|&number| b.ty(number) == wanted),
+                Malformed,
+                "the operands of a read from a level"
+            );
         }
         ensure!(!cases.is_empty(), Malformed, "no image or sampler argument fits an image operation");
         let mut result = vec![b.constant(inst.ty, 0); lanes];
@@ -77,7 +88,7 @@ fn possible_handles(function: &Function, arguments: &[Argument]) -> FxHashMap<Va
         known.unwrap_or_else(|| all.clone())
     };
     let of_operation = |(value, inst): (Value, &Inst)| match inst.op {
-        Op::Image(ImageOp::Sample(_)) => Some((value, [possible(inst.args[0]), possible(inst.args[1])])),
+        Op::Image(op) if op.has_sampler() => Some((value, [possible(inst.args[0]), possible(inst.args[1])])),
         Op::Image(_) => Some((value, [possible(inst.args[0]), Vec::new()])),
         _ => None,
     };
@@ -108,6 +119,13 @@ fn needs_normalized(shape: ImageShape) -> bool {
     !matches!(shape, ImageShape::Line | ImageShape::Plane)
 }
 
+fn normalized(sampler: Sampler) -> Sampler {
+    match sampler {
+        Sampler::Literal(state) => Sampler::Literal(SamplerState { normalized: true, ..state }),
+        Sampler::Argument { argument, .. } => Sampler::Argument { argument, always_normalized: true },
+    }
+}
+
 fn is_normalized_and_linear(b: &Builder, sampler: Sampler) -> (Value, Value) {
     let flags = match sampler {
         Sampler::Literal(state) => b.word(state.flags().into()),
@@ -135,6 +153,18 @@ impl Image {
             ImageOp::Sample(_) => {
                 self.access == ImageAccess::ReadOnly && self.shape != ImageShape::LineBuffer && has(2)
             }
+            ImageOp::ReadLevels(_, detail) => {
+                let axes = dimensions(self.shape).0;
+                let others = match detail {
+                    Detail::Level => 2,
+                    Detail::Lod => 3,
+                    // The gradients of a volume may be padded too.
+                    Detail::Gradients => {
+                        2 + 2 * if operands == 2 + 3 * 4 { axes.next_power_of_two() } else { axes }
+                    }
+                };
+                self.access == ImageAccess::ReadOnly && self.shape != ImageShape::LineBuffer && has(others)
+            }
             ImageOp::Read(_) => self.access != ImageAccess::WriteOnly && has(1),
             ImageOp::Write(_) => self.access != ImageAccess::ReadOnly && has(5),
             _ => true,
@@ -158,6 +188,18 @@ impl Image {
             (ImageOp::ChannelOrder, _) => vec![b.input(Input::ChannelOrder(self.argument), Type::I32)],
             (ImageOp::ChannelType, _) => vec![b.input(Input::ChannelType(self.argument), Type::I32)],
             (ImageOp::TexelBytes, _) => vec![b.input(Input::TexelBytes(self.argument), Type::I32)],
+            (ImageOp::LevelCount, _) => vec![b.input(Input::LevelCount(self.argument), Type::I32)],
+            (ImageOp::ReadLevels(_, detail), _) => {
+                let mut operands = coordinates().to_vec();
+                if detail == Detail::Gradients {
+                    let lanes = if inst.args.len() == 2 + 3 * 4 { 4 } else { axes };
+                    let gradients = inst.args[inst.args.len() - 2 * lanes..].chunks(lanes);
+                    operands.extend(gradients.flat_map(|gradient| &gradient[..axes]));
+                } else {
+                    operands.extend(inst.args.last());
+                }
+                b.emit_lanes(bound(op, sampler.map(normalized)), inst.ty, 4, &operands)
+            }
             (ImageOp::Size, _) => {
                 let size = self.size(b);
                 (0..3)
@@ -238,16 +280,12 @@ impl Image {
         if !needs_normalized(self.shape) {
             return (sampler, coordinates);
         }
-        let (normalized, linear) = is_normalized_and_linear(b, sampler);
-        let sampler = match sampler {
-            Sampler::Literal(state) => Sampler::Literal(SamplerState { normalized: true, ..state }),
-            Sampler::Argument { .. } => sampler,
-        };
+        let (is_normalized, linear) = is_normalized_and_linear(b, sampler);
         for (x, extent) in coordinates[..axes].iter_mut().zip(self.size(b)) {
             // From the middle of a texel, no rounding reaches its neighbour.
             let centred = b.select(linear, *x, b.fadd(b.glsl(Glsl::Floor, *x, &[]), 0.5));
-            *x = b.select(normalized, *x, b.fdiv(centred, b.core(Spv::ConvertUToF, Type::F32, &[extent])));
+            *x = b.select(is_normalized, *x, b.fdiv(centred, b.core(Spv::ConvertUToF, Type::F32, &[extent])));
         }
-        (sampler, coordinates)
+        (normalized(sampler), coordinates)
     }
 }

@@ -34,7 +34,11 @@ fn module(annotations: &str, declarations: &str, code: &str) -> Vec<u8> {
         OpReturn
         OpFunctionEnd"#
     );
-    let folder = folder_with(&[("module.spvasm", &text)]);
+    assemble(&text)
+}
+
+pub fn assemble(text: &str) -> Vec<u8> {
+    let folder = folder_with(&[("module.spvasm", text)]);
     let mut assembler = Command::new("spirv-as");
     assembler.args(["--target-env", "spv1.0", "module.spvasm", "-o", "module.spv"]).current_dir(&folder);
     assert!(assembler.status().expect("spirv-as is installed").success());

@@ -24,6 +24,7 @@ mod long_integers;
 mod lowering;
 mod many_buffers;
 mod memory_order;
+mod mipmaps;
 mod model;
 mod other_gpus;
 mod out_of_order;
@@ -72,6 +73,7 @@ fn main() -> std::process::ExitCode {
         lowering::TESTS,
         many_buffers::TESTS,
         memory_order::TESTS,
+        mipmaps::TESTS,
         model::TESTS,
         other_gpus::TESTS,
         out_of_order::TESTS,

@@ -4,11 +4,12 @@ use crate::command_buffers::recorded;
 use crate::harness::prelude::*;
 use crate::harness::process::set_env;
 use crate::images::flat;
+use crate::mipmaps::pyramid;
 use crate::svm::pointers::ADVANCE_THROUGH;
 
 tests! {
     OPPOSITES => a_buffer_follows_its_launches, two_devices_write_their_own_parts_of_a_buffer,
-        an_image_follows_its_commands;
+        an_image_follows_its_commands, every_level_follows_its_image;
     &[DEFAULT, STAGED] => coarse_svm_is_shared, fine_svm_is_shared, a_buffer_has_an_address_on_each_device;
     ONCE => a_program_runs_only_where_it_is_built;
 }
@@ -154,5 +155,17 @@ fn a_program_runs_only_where_it_is_built() -> Outcome {
     refused(CL_INVALID_PROGRAM_EXECUTABLE, queues[0].launch(kernel.with(&[&buffer, &4u32])?, 1));
     queues[1].tracked().launch(&kernel, 1)?.wait()?;
     cl.expect(&buffer, &[4u32]);
+    Ok(())
+}
+
+fn every_level_follows_its_image() -> Outcome {
+    let (cl, queues) = two_devices()?;
+    cl.require("cl_khr_mipmap_image")?;
+    let (image, mut texel) = (pyramid(&cl)?, [0f32]);
+    cl.queue.finish()?;
+    for (level, expected) in [1.0, 11.0, 21.0, 31.0].into_iter().enumerate() {
+        queues[1].read_image(&image, [0, 0, level], [1, 1, 1], &mut texel)?;
+        assert_eq!(texel, [expected]);
+    }
     Ok(())
 }

@@ -17,15 +17,11 @@ use copy::copy;
 use subroutines::{Site, Subroutines};
 
 /// These count instructions.
-static SMALL: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| std::env::var("X_SMALL").map_or(150, |v| v.parse().unwrap()));
+const SMALL: u64 = 150;
 /// A shared copy runs slower, so only functions that would grow past `HUGE` get any, until they are down to `BEARABLE`.
-static HUGE: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| std::env::var("X_HUGE").map_or(150_000, |v| v.parse().unwrap()));
-static BEARABLE: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| std::env::var("X_BEARABLE").map_or(8_000, |v| v.parse().unwrap()));
-static LEAST_SAVING: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| std::env::var("X_LEAST_SAVING").map_or(1_000, |v| v.parse().unwrap()));
+const HUGE: u64 = 150_000;
+const BEARABLE: u64 = 8_000;
+const LEAST_SAVING: u64 = 1_000;
 
 #[derive(Clone, Copy)]
 enum State {
@@ -140,7 +136,7 @@ impl Inliner {
                 let params = callee.blocks[ENTRY].params.iter().map(|&param| callee[param].ty);
                 let fits = params.eq(inst.args.iter().map(|&arg| b.ty(arg)));
                 ensure!(fits, Link, "a call of `{}` does not match its parameters", functions.name(id));
-                if self.summary(id).own_size > *SMALL {
+                if self.summary(id).own_size > SMALL {
                     return Ok(None);
                 }
                 self.count_copy(id)?;
@@ -176,7 +172,7 @@ impl Inliner {
 
     fn flattened(&mut self, functions: &Symbols<Function>, root: &Function) -> Result<Function> {
         let Summary { inlined_size, may_share, .. } = self.summarise(root);
-        let shares = may_share && inlined_size > *HUGE;
+        let shares = may_share && inlined_size > HUGE;
         let mut flat = Function::default();
         flat.results = root.results.clone();
         let b = Builder::new(&mut flat, ENTRY);
@@ -205,7 +201,7 @@ impl Inliner {
             let Some(((_, id), sites)) = waiting.pop_last() else { break };
             let callee = functions.get(id)?;
             let saving = self.summary(id).inlined_size.saturating_mul(sites.len() as u64 - 1);
-            if shares && saving >= *LEAST_SAVING && self.size_with(&b, &waiting, id, &sites) > *BEARABLE {
+            if shares && saving >= LEAST_SAVING && self.size_with(&b, &waiting, id, &sites) > BEARABLE {
                 self.count_copy(id)?;
                 subroutines.add(&b, sites, |args| copy_here(callee, args, &mut found));
                 continue;

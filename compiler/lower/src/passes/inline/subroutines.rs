@@ -2,7 +2,7 @@
 //!
 //! A call saves the values that it outlives, and jumps to the copy with a number. The copy ends at one switch on that
 //! number, which leads back. Nothing recurses, so each copy needs just one set of places for what its callers save.
-//! Those stay in memory, or they would all hold registers all the time.
+//! Those are private variables, which `promote` turns into block parameters.
 
 use std::collections::BTreeMap;
 
@@ -98,24 +98,20 @@ impl Subroutines {
         for Subroutine { sites, entry, last, results } in self.0 {
             let returned = std::mem::take(&mut b.function_mut().blocks[last].exit.args);
             b.function_mut().blocks[last].exit = Exit::jump(switch, returned);
-            let live = |site: &Site| live_at.get(&site.after).into_iter().flatten();
-            let saved = Vec::from_iter(
-                sites
-                    .iter()
-                    .map(|site| with_slots(live(site).filter_map(|value| Some((*value, homes[value]?))))),
-            );
-            let frame = Frame::new(&b, saved.iter().flatten());
-            for (site, saved) in sites.into_iter().zip(saved) {
+            let mut frame = Frame::default();
+            for site in sites {
                 let (case, resume) = (1 + cases.len() as u64, b.new_block());
                 cases.push((case, resume));
+                let live = live_at.get(&site.after).into_iter().flatten();
+                let saved = frame.assign(&b, live.filter_map(|value| Some((*value, homes[value]?))));
                 b.move_to(site.block);
-                for saved in &saved {
-                    frame.place(&b, saved).store(&b, saved.value);
+                for Saved { value, slot, .. } in &saved {
+                    slot.store(&b, *value);
                 }
                 b.end_block(Exit::jump(entry, site.args.into_iter().chain([b.word(case)]).collect()));
                 b.move_to(resume);
-                for saved in &saved {
-                    saved.home.store(&b, frame.place(&b, saved).load(&b));
+                for Saved { home, slot, .. } in &saved {
+                    home.store(&b, slot.load(&b));
                 }
                 b.end_block(Exit::jump(site.after, results.iter().map(|result| result.load(&b)).collect()));
             }
@@ -145,60 +141,42 @@ struct Place {
 
 impl Place {
     fn new(b: &Builder, ty: Type) -> Self {
-        Self { pointer: b.private(Self::bytes(ty), 8), ty }
-    }
-
-    fn bytes(ty: Type) -> u64 {
-        if ty == Type::Bool { 4 } else { ty.bytes() }
+        Self { pointer: b.private(8, 8), ty }
     }
 
     fn store(self, b: &Builder, value: Value) -> Self {
         let number = if self.ty == Type::Bool { b.select(value, b.word(1), 0) } else { value };
-        store_lanes(b, self.pointer, Space::Private, Self::bytes(self.ty), false, &[number]);
+        store_lanes(b, self.pointer, Space::Private, 8, false, &[number]);
         self
     }
 
     fn load(self, b: &Builder) -> Value {
-        let load = |ty| load_lanes(b, self.pointer, Space::Private, Self::bytes(self.ty), false, ty, 1)[0];
+        let load = |ty| load_lanes(b, self.pointer, Space::Private, 8, false, ty, 1)[0];
         if self.ty == Type::Bool { b.ne(load(Type::I32), 0) } else { load(self.ty) }
     }
 }
 
-/// Where the callers of one subroutine save their values: an array for each type.
-struct Frame(BTreeMap<Type, Value>);
-
-impl Frame {
-    fn new<'a>(b: &Builder, saved: impl Iterator<Item = &'a Saved>) -> Self {
-        let mut lengths = BTreeMap::new();
-        for saved in saved {
-            let length = lengths.entry(saved.home.ty).or_default();
-            *length = (saved.slot + 1).max(*length);
-        }
-        Self(lengths.into_iter().map(|(ty, length)| (ty, b.private(length * Place::bytes(ty), 8))).collect())
-    }
-
-    /// No compiler can foresee the index, so none moves the array into registers.
-    fn place(&self, b: &Builder, saved: &Saved) -> Place {
-        let ty = saved.home.ty;
-        let start = b.offset(
-            self.0[&ty],
-            if std::env::var("X_MEM").is_err() { b.word(0) } else { b.opaque_zero() },
-            Place::bytes(ty),
-        );
-        Place { pointer: b.offset_bytes(start, saved.slot * Place::bytes(ty)), ty }
-    }
-}
+/// The places where the callers of one subroutine save their values.
+#[derive(Default)]
+struct Frame(FxHashMap<(Type, usize), Place>);
 
 struct Saved {
     value: Value,
     home: Place,
-    slot: u64,
+    slot: Place,
 }
 
-fn with_slots(values: impl Iterator<Item = (Value, Place)>) -> Vec<Saved> {
-    let mut counts: FxHashMap<Type, u64> = FxHashMap::default();
-    let mut next = |ty| *counts.entry(ty).and_modify(|count| *count += 1).or_default();
-    values.map(|(value, home)| Saved { value, home, slot: next(home.ty) }).collect()
+impl Frame {
+    /// Finds a slot for each of one call's values, which come with their homes.
+    fn assign(&mut self, b: &Builder, values: impl Iterator<Item = (Value, Place)>) -> Vec<Saved> {
+        let mut counts: FxHashMap<Type, usize> = FxHashMap::default();
+        let with_slot = |(value, home): (Value, Place)| {
+            let count = *counts.entry(home.ty).and_modify(|count| *count += 1).or_default();
+            let slot = *self.0.entry((home.ty, count)).or_insert_with(|| Place::new(b, home.ty));
+            Saved { value, home, slot }
+        };
+        values.map(with_slot).collect()
+    }
 }
 
 /// For each block, the values that it uses and another defines, each once.

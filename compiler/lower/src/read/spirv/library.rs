@@ -9,7 +9,7 @@ use super::words::Instruction;
 use crate::Result;
 use crate::builtins::{Argument, Call, Context, Rounding};
 use crate::error::{bail, ensure, error};
-use crate::ir::{ImageOp, Op, Spv, Type, Value};
+use crate::ir::{Glsl, ImageOp, Op, Spv, Type, Value};
 use crate::read::shape::Shape;
 
 /// The function for an image instruction whose optional operands come next. The type of the texel tells floats
@@ -37,6 +37,7 @@ impl Scope<'_, '_> {
             | ImageRead
             | ImageQuerySize
             | ImageQuerySizeLod
+            | ImageQueryLevels
             | ImageQueryFormat
             | ImageQueryOrder => {
                 return self.image(context, result, inst);
@@ -132,6 +133,9 @@ impl Scope<'_, '_> {
             Spv::ImageQueryOrder => Ok(vec![
                 b.sub(b.emit(Op::Image(ImageOp::ChannelOrder), Type::I32, &[image.scalar()?]), 0x10b0),
             ]),
+            Spv::ImageQueryLevels => {
+                Ok(vec![b.emit(Op::Image(ImageOp::LevelCount), Type::I32, &[image.scalar()?])])
+            }
             Spv::ImageQuerySize | Spv::ImageQuerySizeLod => {
                 let Some(kernel_interface::ArgumentKind::Image { shape, .. }) =
                     self.reader.declared(image.ty)?.handle
@@ -142,7 +146,18 @@ impl Scope<'_, '_> {
                     b.emit_lanes(Op::Image(ImageOp::Size), Type::I32, 4, &image.values),
                     crate::passes::dimensions(shape),
                 );
-                let extents = (0..count).map(|axis| size[if axis < axes { axis } else { 3 }]);
+                let level = match inst.op {
+                    Spv::ImageQuerySizeLod => b.low(b.bits_of(self.next(context, &mut inst)?.scalar()?)),
+                    _ => b.word(0),
+                };
+                let halved = |extent| {
+                    if b.known(level) == Some(0) {
+                        extent
+                    } else {
+                        b.glsl2(Glsl::UMax, b.shr(extent, level), 1)
+                    }
+                };
+                let extents = (0..count).map(|axis| if axis < axes { halved(size[axis]) } else { size[3] });
                 Ok(extents
                     .take(result.lane_count())
                     .map(|extent| b.unsigned(extent, result.lane_type()))
@@ -150,7 +165,23 @@ impl Scope<'_, '_> {
             }
             _ => {
                 args.push(self.next(context, &mut inst)?.into());
-                self.builtin(context, image_function(inst, false), args, result)
+                let mut name = image_function(inst, false).to_string();
+                let wanted = ImageOperands::from_bits_truncate(inst.word().unwrap_or(0));
+                if wanted.contains(ImageOperands::GRAD) {
+                    args.extend([
+                        self.next(context, &mut inst)?.into(),
+                        self.next(context, &mut inst)?.into(),
+                    ]);
+                } else if wanted.contains(ImageOperands::LOD) {
+                    let lod = self.next(context, &mut inst)?;
+                    if b.known(lod.scalar()?) != Some(0) {
+                        args.push(lod.into());
+                        if inst.op == Spv::ImageRead {
+                            name = name.replace("read_", "read_level_");
+                        }
+                    }
+                }
+                self.builtin(context, &name, args, result)
             }
         }
     }

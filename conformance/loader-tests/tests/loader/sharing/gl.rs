@@ -12,7 +12,7 @@ const THROUGH_HOST: Config = Config { name: "gl-through-host", settings: &[("VUL
 tests! {
     &[DEFAULT, THROUGH_HOST] => frames_keep_their_order_and_the_state, textures_go_both_ways,
         embedded_textures_and_renderbuffers_go_both_ways, a_renderbuffer_s_format_needs_no_size,
-        a_thread_without_a_context_shares_too;
+        all_levels_go_both_ways, a_thread_without_a_context_shares_too;
     ONCE => wrong_objects_are_refused, a_fence_becomes_an_event, the_display_may_end_first;
 }
 
@@ -148,6 +148,29 @@ fn attachments_go_both_ways(api: Api, renderbuffer_format: u32) -> Outcome {
         gl.framebuffer_renderbuffer(FRAMEBUFFER, COLOR_ATTACHMENT0, RENDERBUFFER, Some(renderbuffer));
         Ok(draw_and_exchange(cl.context.gl_renderbuffer(0, renderbuffer.0.get())?)?)
     }
+}
+
+fn all_levels_go_both_ways() -> Outcome {
+    use glow::*;
+    let (headless, cl) = open(Api::Desktop)?;
+    cl.require("cl_khr_mipmap_image")?;
+    let (gl, mut texels) = (&headless.gl, [0u8; 8]);
+    // SAFETY: see the module's comment.
+    unsafe {
+        let (texture, sent) =
+            (gl.create_texture().unwrap(), PixelUnpackData::Slice(Some(&[1, 2, 3, 4, 5, 6, 7, 8])));
+        gl.bind_texture(TEXTURE_2D, Some(texture));
+        gl.tex_storage_2d(TEXTURE_2D, 3, RGBA8, 4, 2);
+        gl.tex_sub_image_2d(TEXTURE_2D, 1, 0, 0, 2, 1, RGBA, UNSIGNED_BYTE, sent);
+        let image = cl.context.gl_texture(0, TEXTURE_2D, -1, texture.0.get())?;
+        assert_eq!(image.image_info().info::<u32>(CL_IMAGE_NUM_MIP_LEVELS)?, 3);
+        cl.queue.acquire_gl(&[&image])?;
+        cl.queue.copy_image(&image, [1, 0, 1], &image, [0, 0, 2], [1, 1, 1])?;
+        cl.queue.release_gl(&[&image])?;
+        gl.get_tex_image(TEXTURE_2D, 2, RGBA, UNSIGNED_BYTE, PixelPackData::Slice(Some(&mut texels)));
+    }
+    assert_eq!(texels[..4], [5, 6, 7, 8]);
+    Ok(cl.queue.finish()?)
 }
 
 fn a_thread_without_a_context_shares_too() -> Outcome {

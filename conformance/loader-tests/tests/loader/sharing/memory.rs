@@ -118,7 +118,7 @@ fn imported_image(cl: &Cl, properties: [u64; 3], row_pitch: usize) -> Result<Mem
                 status,
             )
         };
-        create("clCreateImageWithProperties", |status| make(status)).map(|raw| Mem::from_raw(raw))
+        create("clCreateImageWithProperties", make).map(|raw| Mem::from_raw(raw))
     }
 }
 
@@ -147,6 +147,7 @@ fn bad_imports_leave_the_descriptor_open() -> Outcome {
     };
     let (stranger, before) = (std::fs::File::open("/dev/null").unwrap(), open_files());
     refused(CL_INVALID_BUFFER_SIZE, with(&[], 0, 0));
+    refused(CL_INVALID_BUFFER_SIZE, cl.context.buffer_with(&[OPAQUE, 900], 0, 0));
     refused(CL_INVALID_VALUE, with(&[], CL_MEM_ALLOC_HOST_PTR, 4));
     refused(CL_INVALID_DEVICE, with(&[list, 8, 0], 0, 4));
     refused(CL_INVALID_PROPERTY, with(&[CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR.into(), fd as u64], 0, 4));
