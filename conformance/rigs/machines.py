@@ -84,6 +84,8 @@ def command(rig: Rig, words: Sequence[str], more_env: Mapping[str, str]) -> list
         "VK_LOADER_DRIVERS_DISABLE": "",
         # The system's implicit layers are not this Mesa's.
         "NODEVICE_SELECT": "1",
+        # With a watchdog, work that a shim drops would be taken for a reset.
+        "VULCL_WATCHDOG_MS": "0",
         **rig.driver.env,
         **rig.gpu,
         **more_env,

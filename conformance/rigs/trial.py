@@ -20,6 +20,8 @@ CHECKED_AND_UNCACHED = {
     "VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING": "false",
     "VULCL_LOG": "error",
     "VULCL_CACHE_MB": "0",
+    # A pipeline that is made in the background would print among another kernel's lines.
+    "VULCL_SPECIALISE": "none",
     "MESA_SHADER_CACHE_DISABLE": "true",
 }
 
