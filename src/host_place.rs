@@ -72,20 +72,6 @@ impl HostPlace {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    #[should_panic = "reaches past"]
-    fn a_copy_cannot_leave_its_box() {
-        let mut bytes = [0u8; 16];
-        // SAFETY: the array outlives the place.
-        let first_half = unsafe { HostPlace::of_bytes(bytes.as_mut_ptr() as u64, 8) };
-        first_half.copy_to(first_half.at([4, 0, 0]), [5, 1, 1]);
-    }
-}
-
 /// Memory that is aligned for any type, and not yet written.
 pub struct HostMemory {
     start: usize,
@@ -112,5 +98,19 @@ impl Drop for HostMemory {
     fn drop(&mut self) {
         // SAFETY: `new` allocated it with this layout.
         unsafe { std::alloc::dealloc(self.start as *mut u8, self.layout) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic = "reaches past"]
+    fn a_copy_cannot_leave_its_box() {
+        let mut bytes = [0u8; 16];
+        // SAFETY: the array outlives the place.
+        let first_half = unsafe { HostPlace::of_bytes(bytes.as_mut_ptr() as u64, 8) };
+        first_half.copy_to(first_half.at([4, 0, 0]), [5, 1, 1]);
     }
 }

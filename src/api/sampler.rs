@@ -36,7 +36,8 @@ pub fn create_with_properties(context: Handle<Context>, properties: In<u64>) -> 
         values[index.ok_or_else(|| error!(CL_INVALID_VALUE, "property {name:#x} is not supported"))?] = value;
     }
     let [least, greatest] = levels.bounds.map(f32::from_bits);
-    ensure!(least <= greatest, CL_INVALID_VALUE, "no level of detail lies between {least} and {greatest}");
+    let is_range = least <= greatest;
+    ensure!(is_range, CL_INVALID_VALUE, "no level of detail lies between {least} and {greatest}");
     make(context, properties, values, levels)
 }
 
