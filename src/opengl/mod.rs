@@ -3,19 +3,19 @@
 //! Work runs in a context of our own, which shares the application's objects and is current only on a thread of
 //! ours, so the application's state, errors and current context stay as they are. The one exception is `InPlace`.
 
+mod contents;
 mod egl;
 mod formats;
 mod functions;
 mod glx;
 mod in_place;
-mod objects;
 
 use std::ffi::{CStr, c_void};
 
 use parking_lot::Mutex;
 
+pub use contents::{Bridge, GlObject, Source};
 pub use in_place::InPlace;
-pub use objects::{Bridge, GlObject, Source};
 
 use self::functions::{Gl, names::*};
 use crate::error::Result;
