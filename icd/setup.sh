@@ -133,8 +133,6 @@ need_lavapipe() {
     fi
     if [[ -f $data/lavapipe/lavapipe.json ]]; then
         lavapipe=$data/lavapipe/lavapipe.json
-        # Its LLVM 15 crashes on some valid shaders when it may use AVX-512. This hides nothing else.
-        export GALLIUM_OVERRIDE_CPU_CAPS=${GALLIUM_OVERRIDE_CPU_CAPS:-avx}
         export VK_ADD_DRIVER_FILES=$lavapipe${VK_ADD_DRIVER_FILES:+:$VK_ADD_DRIVER_FILES}
         export VK_LOADER_DRIVERS_DISABLE="lvp_icd*${VK_LOADER_DRIVERS_DISABLE:+,$VK_LOADER_DRIVERS_DISABLE}"
     else

@@ -41,6 +41,7 @@ pub(super) fn of_compiler(properties: &Properties, filters_floats: bool) -> Quir
         confuses_signed_zeros: lavapipe || mesa_version(properties).is_some(),
         widens_sub_group_barriers: lavapipe,
         limits_nesting: lavapipe,
+        loses_loop_invariants: lavapipe,
         misrounds_doubles: lavapipe,
         misrounds_unsigned_words: id == Id::GOOGLE_SWIFTSHADER,
         spins_on_twin_branches: id == Id::MESA_V3DV,

@@ -43,6 +43,8 @@ quirks! {
     widens_sub_group_barriers,
     /// lavapipe: loops or branches nested over 80 deep overrun its stacks.
     limits_nesting,
+    /// lavapipe 25.0: a loop invariant that is computed in a branch, and used after the loop, makes invalid LLVM code.
+    loses_loop_invariants,
     /// lavapipe 25.0: `Trunc` and `RoundEven` of a double are wrong.
     misrounds_doubles,
     /// SwiftShader: an unsigned word with its top bit set is rounded twice on its way to a float.

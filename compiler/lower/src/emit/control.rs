@@ -4,10 +4,11 @@
 //! construct that defines it. Every Vulkan compiler puts such variables back in registers first thing.
 
 use kernel_interface::Quirks;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{LoopControl, StorageClass};
 
 use super::Emitter;
+use super::decoy_exits::decoyed_loops;
 use super::registers::{Register, dead_registers, kept_values};
 use super::writer::Id;
 use crate::Result;
@@ -54,6 +55,16 @@ impl Emitter<'_> {
     pub(super) fn steps(&mut self, steps: &[Step]) -> Result<()> {
         let kept = kept_values(self.function, steps);
         let dead = dead_registers(self.function, &kept, steps);
+        let quirks = self.target.quirks;
+        let decoyed = if quirks.loses_loop_invariants {
+            decoyed_loops(self.function, steps)
+        } else {
+            FxHashSet::default()
+        };
+        if quirks.spins_on_twin_branches || !decoyed.is_empty() {
+            // The first fetch must dominate the others.
+            self.interface.fetch(&mut self.w, Input::Unforeseen);
+        }
         let mut control = Control {
             emitter: self,
             registers: FxHashMap::default(),
@@ -63,8 +74,7 @@ impl Emitter<'_> {
             follows_construct: false,
         };
         for (at, step) in steps.iter().enumerate() {
-            control.step(step, steps.get(at + 1))?;
-
+            control.step(step, steps.get(at + 1), decoyed.contains(&at))?;
             dead.get(&at).into_iter().flatten().for_each(|&register| control.clear(register));
         }
         control.terminate(Spv::Return, &[]);
@@ -145,7 +155,7 @@ impl Control<'_, '_> {
         Ok(depth)
     }
 
-    fn step(&mut self, step: &Step, next: Option<&Step>) -> Result<()> {
+    fn step(&mut self, step: &Step, next: Option<&Step>, has_decoy: bool) -> Result<()> {
         let function = self.emitter.function;
         match *step {
             Step::Block(block) => self.block(block)?,
@@ -167,7 +177,8 @@ impl Control<'_, '_> {
                 }
             }
             Step::Loop => {
-                self.open_loop(if let Some(&Step::Block(first)) = next { Some(first) } else { None })?
+                let first = if let Some(&Step::Block(first)) = next { Some(first) } else { None };
+                self.open_loop(first, has_decoy)?;
             }
             Step::End => match self.open.pop() {
                 Some(Construct { merge, repeat: Some((header, again)), leaves_last, .. }) => {
@@ -196,7 +207,7 @@ impl Control<'_, '_> {
     }
 
     /// A loop with several entries has no `first` block.
-    fn open_loop(&mut self, first: Option<BlockId>) -> Result<()> {
+    fn open_loop(&mut self, first: Option<BlockId>, has_decoy: bool) -> Result<()> {
         let (target, first) = (self.emitter.target, first.map(|first| &self.emitter.function.blocks[first]));
         let [header, body, again, merge] = [(); 4].map(|()| self.emitter.w.id());
         self.start(header, header);
@@ -208,7 +219,11 @@ impl Control<'_, '_> {
             Unrolling::Wanted if has_room => LoopControl::UNROLL,
             _ => LoopControl::DONT_UNROLL,
         };
+        let stays = has_decoy.then(|| self.unforeseen_truth(merge));
         self.emitter.w.code.put(Spv::LoopMerge, &[merge, again, hint.bits()]);
+        if let Some(stays) = stays {
+            self.terminate(Spv::BranchConditional, &[stays, body, merge]);
+        }
         self.start(body, body);
         let leaves_last = first.is_some_and(|first| first.encloses_lock)
             && target.quirks.starves_lock_holders
@@ -256,13 +271,12 @@ impl Control<'_, '_> {
         Ok(())
     }
 
-    /// The same condition, in a form that the driver cannot match with one of another `number`.
-    fn unlike_any_other(&mut self, condition: Id, number: u32) -> Id {
+    /// True, in a form that the driver can neither fold nor match with that of another `number`.
+    fn unforeseen_truth(&mut self, number: u32) -> Id {
         let Emitter { w, interface, .. } = &mut *self.emitter;
         let (boolean, never, word) =
             (w.scalar(Type::Bool), w.word(1 << 31 | number), interface.fetch(w, Input::Unforeseen));
-        let always = w.compute(Spv::INotEqual, boolean, &[word, never]);
-        w.compute(Spv::LogicalAnd, boolean, &[condition, always])
+        w.compute(Spv::INotEqual, boolean, &[word, never])
     }
 
     fn choose(&mut self, choice: Choice) -> Result<()> {
@@ -305,7 +319,8 @@ impl Control<'_, '_> {
             && self.follows_construct
             && self.emitter.target.quirks.spins_on_twin_branches
         {
-            operands[0] = self.unlike_any_other(operands[0], merge);
+            let (always, boolean) = (self.unforeseen_truth(merge), self.emitter.w.scalar(Type::Bool));
+            operands[0] = self.emitter.w.compute(Spv::LogicalAnd, boolean, &[operands[0], always]);
         }
         self.emitter.w.code.put(Spv::SelectionMerge, &[merge, 0]);
         self.terminate(op, &operands);

@@ -1,6 +1,7 @@
 //! Writes one kernel as one Vulkan shader.
 
 mod control;
+mod decoy_exits;
 mod global_memory;
 mod images;
 mod instructions;
@@ -15,7 +16,7 @@ use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryMo
 
 use crate::Result;
 use crate::error::{bail, ensure};
-use crate::ir::{Array, Function, Input, Op, Space, Spv, Type};
+use crate::ir::{Array, Function, Op, Space, Spv, Type};
 use crate::passes::Job;
 use interface::Interface;
 pub use writer::Section;
@@ -117,9 +118,6 @@ impl Emitter<'_> {
         let mut seen = FxHashSet::default();
         let inputs: Vec<_> = leaves.iter().filter_map(input).filter(|&input| seen.insert(input)).collect();
         self.interface.fetch_stored(&mut self.w, &inputs, self.target);
-        if self.target.quirks.spins_on_twin_branches {
-            self.interface.fetch(&mut self.w, Input::Unforeseen);
-        }
         for leaf in leaves {
             self.ids[leaf.index()] = match function[leaf].op {
                 Op::Input(input) => self.interface.fetch(&mut self.w, input),

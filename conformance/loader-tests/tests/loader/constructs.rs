@@ -6,7 +6,8 @@ tests! {
     EACH_LOWERING => shorts_wrap_and_keep_their_sign, neighbours_store_bytes_and_shorts, a_division_by_zero_spoils_one_lane,
         a_switch_jumps_into_nested_loops, floats_add_atomically_in_local_memory, an_unused_result_keeps_its_effect,
         large_structs_and_unions_are_copied_whole, groups_copy_with_a_stride, indices_go_backwards,
-        the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, two_gotos_enter_one_loop, chains_of_products_keep_their_value, structs_of_arrays_are_passed_by_value,
+        the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, two_gotos_enter_one_loop, an_invariant_leaves_a_loop_from_a_branch,
+        chains_of_products_keep_their_value, structs_of_arrays_are_passed_by_value,
         arrays_in_structs_are_indexed_through_pointers, a_private_struct_holds_a_stack,
         a_struct_of_a_byte_and_an_array_passes_through_calls, a_computed_negative_zero_keeps_its_sign;
     EACH_LOWERING => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size, sub_group_extensions_agree_with_the_lane_s_id;
@@ -310,6 +311,24 @@ fn two_gotos_enter_one_loop() -> Outcome {
             jumps = x & 256 != 0 && fuel.next().is_some();
         }
         x
+    })
+}
+
+/// `at` is the same in each turn, but a division is not moved out of its branch, which holds the only exit.
+fn an_invariant_leaves_a_loop_from_a_branch() -> Outcome {
+    let body = "uint turn = x, at;
+        for (;; turn++) {
+            if (turn & 1) { out[i] += 1; continue; }
+            at = i * 4000 / (get_local_size(0) + get_group_id(0) + i);
+            out[i] = turn * 7 ^ turn >> 3;
+            if ((in[at + 1] + turn & 6) == 0) break;
+        }
+        out[i] = in[at] + turn;";
+    check("", body, |i, input| {
+        let at = i * 4000 / (ITEMS + i);
+        let mut turns = (0..8).map(|step| input[i].wrapping_add(step));
+        let last = turns.find(|turn| turn & 1 == 0 && input[at + 1].wrapping_add(*turn) & 6 == 0);
+        input[at].wrapping_add(last.expect("four even turns take each value of two bits"))
     })
 }
 
