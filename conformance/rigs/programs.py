@@ -52,7 +52,7 @@ def darktables(_: set[str]) -> list[Program]:
 
 def opencvs(features: set[str]) -> list[Program]:
     """OpenCV fits a kernel's options to the device, so they are recorded on a lavapipe that is like it."""
-    masks = {"cl_khr_fp64": "small-device", "sub-groups": "sub-groups"}
+    masks = {"cl_khr_fp64": "small-device", "cl_intel_subgroups": "sub-groups"}
     folder = opencv_recording(",".join(mask for feature, mask in masks.items() if feature not in features))
     distinct: dict[tuple[str, str], Program] = {}
     for file in sorted(folder.glob("*/*.cl")):

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use ash::{ext, vk};
-use kernel_interface::{FloatControls, ImageAccess, Language, Quirks, SmallStorage, SubGroups, Target};
+use kernel_interface::{
+    FloatControls, ImageAccess, Language, Narrowing, Quirks, SmallStorage, SubGroups, Target,
+};
 use settings::Binding;
 
 use super::features::{Features, Offer};
@@ -258,6 +260,16 @@ impl Adapter {
             shuffle_relative: has(Ops::SHUFFLE_RELATIVE),
             clustered: has(Ops::CLUSTERED),
             progress_independently: quirks::schedules_sub_groups_fairly(self.properties.driver.driver_id),
+            shuffles_in_turns: quirks::shuffles_in_turns(self.properties.driver.driver_id),
+            narrowing: self.narrowing(),
+        })
+    }
+
+    fn narrowing(&self) -> Option<Narrowing> {
+        let control = &self.properties.sub_group_size;
+        (self.pinned_sub_group_size()? > control.min_subgroup_size).then_some(Narrowing {
+            least_size: control.min_subgroup_size,
+            most_in_group: control.max_compute_workgroup_subgroups,
         })
     }
 

@@ -67,6 +67,7 @@ pub struct ComputeKernel {
     pub(super) set_layout: vk::DescriptorSetLayout,
     pub(super) layout: vk::PipelineLayout,
     ignores_sub_groups: bool,
+    narrowed_sub_group_size: Option<u32>,
     /// The first local size is the constant of this index, or else fixed.
     width_constant: Option<usize>,
     required_width: Option<u32>,
@@ -155,6 +156,7 @@ impl ComputeKernel {
             set_layout: vk::DescriptorSetLayout::null(),
             layout: vk::PipelineLayout::null(),
             ignores_sub_groups: kernel.ignores_sub_groups,
+            narrowed_sub_group_size: kernel.narrowed_sub_group_size,
             width_constant: specialised()
                 .position(|(_, source)| source == Source::Range(RangeValue::LocalSize(0))),
             required_width: kernel.required_local_size.map(|size| size[0]),
@@ -241,7 +243,8 @@ impl ComputeKernel {
         let mut sub_groups = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
         match device.adapter.pinned_sub_group_size() {
             Some(_) if self.ignores_sub_groups => stage.flags = StageFlags::ALLOW_VARYING_SUBGROUP_SIZE,
-            Some(size) => {
+            Some(usual) => {
+                let size = self.narrowed_sub_group_size.unwrap_or(usual);
                 // Vulkan promises full sub-groups only if asked, and can be asked only for such groups.
                 if device.adapter.can_fill_sub_groups()
                     && local_width.is_some_and(|width| width.is_multiple_of(size))

@@ -80,6 +80,11 @@ pub(super) fn narrows_sub_groups(id: Id) -> bool {
     id == Id::MESA_TURNIP
 }
 
+/// Adreno's instruction takes one distance for all lanes, so Turnip loops over the distances.
+pub(super) fn shuffles_in_turns(id: Id) -> bool {
+    id == Id::MESA_TURNIP
+}
+
 /// `DenormPreserve` does not cover divisions, roots and logarithms. RADV scales their operands, and so keeps denormals there too.
 pub(super) fn preserves_denormals_everywhere(id: Id) -> bool {
     id == Id::MESA_RADV

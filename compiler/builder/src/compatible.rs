@@ -43,7 +43,10 @@ pub fn difference(old: &Target, new: &Target) -> Option<&'static str> {
 
 /// Shaders hold the size of a sub-group, which a release may change on a device that has several.
 pub fn needs_new_shaders(old: &Target, new: &Target) -> bool {
-    old.sub_groups.zip(new.sub_groups).is_some_and(|(old, new)| old.size != new.size)
+    let sizes = old.sub_groups.zip(new.sub_groups);
+    sizes.is_some_and(|(old, new)| {
+        old.size != new.size || (old.narrowing.is_some() && old.narrowing != new.narrowing)
+    })
 }
 
 fn covers<T: Copy, const N: usize>(old: Option<T>, new: Option<T>, flags: fn(T) -> [bool; N]) -> bool {

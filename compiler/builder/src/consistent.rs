@@ -23,6 +23,10 @@ pub fn executable(executable: &Executable, target: &Target) -> bool {
     let kernels_fit = executable.kernels.iter().all(|kernel| {
         outlines.get(kernel.shader as usize).is_some_and(|outline| layout_fits(kernel, outline))
             && kernel.sub_group_size != Some(0)
+            && kernel.narrowed_sub_group_size.is_none_or(|size| {
+                let group = target.sub_groups.zip(kernel.required_local_size);
+                group.and_then(|(sub_groups, local_size)| sub_groups.narrowed(size, local_size)) == Some(size)
+            })
             && kernel.push_constant_bytes <= target.max_push_constant_bytes
             && kernel
                 .descriptors

@@ -46,6 +46,9 @@ pub struct Kernel {
     pub sub_group_size: Option<u32>,
     #[serde(default)]
     pub requires_sub_group_size: bool,
+    /// The real size that its pipeline asks for: see [`crate::SubGroups::narrowed`].
+    #[serde(default)]
+    pub narrowed_sub_group_size: Option<u32>,
     /// It constructs program-scope objects: one work-item runs it before any other kernel, and no program sees it.
     #[serde(default)]
     pub is_initialiser: bool,

@@ -108,12 +108,32 @@ pub struct SubGroups {
     /// A sub-group that waits for another of its group does not hold that one up.
     #[serde(default)]
     pub progress_independently: bool,
+    /// A shuffle whose lanes name different sources takes a turn for each.
+    #[serde(default)]
+    pub shuffles_in_turns: bool,
+    #[serde(default)]
+    pub narrowing: Option<Narrowing>,
+}
+
+/// A pipeline may ask for sub-groups below the device's own size. Each lane then has more registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Narrowing {
+    pub least_size: u32,
+    pub most_in_group: u32,
 }
 
 impl SubGroups {
     /// The sizes that a kernel may require. One below the device's own shares a real sub-group with others.
     pub fn sizes(self) -> impl Iterator<Item = u32> {
         [4, 8, 16, 32].into_iter().filter(move |&size| size < self.size).chain([self.size])
+    }
+
+    /// The least real size, below the device's own, that holds sub-groups of `wanted` and a whole group.
+    pub fn narrowed(self, wanted: u32, local_size: [u32; 3]) -> Option<u32> {
+        let Narrowing { least_size, most_in_group } = self.narrowing?;
+        let items = local_size.into_iter().fold(1, u32::saturating_mul);
+        let fits = |&size: &u32| size >= wanted.max(least_size) && items.div_ceil(size) <= most_in_group;
+        self.sizes().find(fits).filter(|&size| size < self.size)
     }
 }
 

@@ -11,7 +11,7 @@ pub struct Abilities {
 
 pub fn abilities(target: &Target) -> Abilities {
     let sub_groups = target.sub_groups.filter(|sub_groups| sub_groups.extended_types && sub_groups.shuffle);
-    let offers: [(bool, &[&str]); 12] = [
+    let offers: [(bool, &[&str]); 13] = [
         (
             true,
             &[
@@ -89,12 +89,18 @@ pub fn abilities(target: &Target) -> Abilities {
                 "cl_khr_subgroup_shuffle",
                 "cl_khr_subgroup_shuffle_relative",
                 "cl_khr_subgroup_rotate",
+                "cl_intel_spirv_subgroups",
+                "cl_intel_required_subgroup_size",
+            ],
+        ),
+        // Programs that see this choose kernels which shuffle in their innermost loops.
+        (
+            sub_groups.is_some_and(|sub_groups| !sub_groups.shuffles_in_turns),
+            &[
                 "cl_intel_subgroups",
                 "cl_intel_subgroups_char",
                 "cl_intel_subgroups_short",
                 "cl_intel_subgroups_long",
-                "cl_intel_spirv_subgroups",
-                "cl_intel_required_subgroup_size",
             ],
         ),
         (sub_groups.is_some_and(|sub_groups| sub_groups.progress_independently), &["cl_khr_subgroups"]),

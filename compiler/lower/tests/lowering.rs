@@ -7,7 +7,9 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::{Command, Stdio};
 
-use kernel_interface::{ArgumentKind, Executable, FloatControls, Quirks, SmallStorage, SubGroups, Target};
+use kernel_interface::{
+    ArgumentKind, Executable, FloatControls, Narrowing, Quirks, SmallStorage, SubGroups, Target,
+};
 use spirv_lower::{Code, Error, Program, Unit, UnitOptions, specialisation_constants};
 
 const PROGRAMS: [&str; 7] = [
@@ -336,4 +338,31 @@ fn a_barrier_after_a_write_makes_it_visible() {
 fn only_a_kernel_that_can_tell_needs_one_size_of_sub_group() {
     let ignores = |name| lower(code_of(name, bytes_of(name))).unwrap().kernels[0].ignores_sub_groups;
     assert!(ignores("tile.ll") && !ignores("builtins.spvasm"));
+}
+
+#[test]
+fn a_kernel_runs_at_the_least_real_size_of_sub_group_that_holds_its_group() {
+    let real_size = |size: u32, rows: Option<u32>, narrowing| {
+        let text = format!(
+            "define spir_kernel void @k() !intel_reqd_sub_group_size !0 {} {{\n  ret void\n}}\n\
+             !0 = !{{i32 {size}}}\n!1 = !{{i32 8, i32 {}, i32 1}}\n",
+            if rows.is_some() { "!reqd_work_group_size !1" } else { "" },
+            rows.unwrap_or(0),
+        );
+        let sub_groups = target().sub_groups.map(|it| SubGroups { narrowing, ..it });
+        let executable = lower_for(&Target { sub_groups, ..target() }, vec![Code::Llvm(text)], None);
+        executable.unwrap().kernels[0].narrowed_sub_group_size
+    };
+    let narrowing = Some(Narrowing { least_size: 8, most_in_group: 16 });
+    for (size, rows, expected) in [
+        (8, Some(16), Some(8)),
+        (4, Some(16), Some(8)),
+        (8, Some(17), Some(16)),
+        (8, Some(33), None),
+        (32, Some(1), None),
+        (8, None, None),
+    ] {
+        assert_eq!(real_size(size, rows, narrowing), expected, "size {size}, {rows:?} rows");
+        assert_eq!(real_size(size, rows, None), None);
+    }
 }

@@ -1,4 +1,4 @@
-use kernel_interface::{SubGroups, Target};
+use kernel_interface::{Narrowing, SubGroups, Target};
 use program_builder::{Binary, BinaryKind, ErrorKind, build_binary};
 
 use crate::{targets, try_build};
@@ -80,15 +80,18 @@ fn a_device_may_gain_features_but_not_lose_them() {
 }
 
 #[test]
-fn a_binary_for_another_sub_group_size_is_built_again() {
-    let with_size = |size| {
+fn a_binary_for_other_sub_group_sizes_is_built_again() {
+    let with_sizes = |size, narrowing| {
         let target = targets::full();
-        Target { sub_groups: target.sub_groups.map(|it| SubGroups { size, ..it }), ..target }
+        Target { sub_groups: target.sub_groups.map(|it| SubGroups { size, narrowing, ..it }), ..target }
     };
     let text = "kernel void k(global uint *out) { *out = get_num_sub_groups(); }";
-    let stored = try_build(text, "-cl-std=CL3.0", &with_size(128)).unwrap().binary.to_bytes();
-    let opened = Binary::from_bytes(&stored, &with_size(64)).unwrap();
-    let built = build_binary(&opened, b"", &with_size(64)).unwrap().binary;
-    assert_eq!(Binary::inspect(&built.to_bytes()).unwrap().1.sub_groups, with_size(64).sub_groups);
-    assert_eq!(built.executable().unwrap().kernels[0].name, "k");
+    let new = with_sizes(64, None);
+    for old in [with_sizes(128, None), with_sizes(64, Some(Narrowing { least_size: 32, most_in_group: 32 }))]
+    {
+        let stored = try_build(text, "-cl-std=CL3.0", &old).unwrap().binary.to_bytes();
+        let built = build_binary(&Binary::from_bytes(&stored, &new).unwrap(), b"", &new).unwrap().binary;
+        assert_eq!(Binary::inspect(&built.to_bytes()).unwrap().1.sub_groups, new.sub_groups);
+        assert_eq!(built.executable().unwrap().kernels[0].name, "k");
+    }
 }

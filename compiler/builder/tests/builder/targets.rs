@@ -16,7 +16,7 @@ pub fn full() -> Target {
         shuffle: true,
         shuffle_relative: true,
         clustered: true,
-        progress_independently: false,
+        ..SubGroups::default()
     };
     with_language(Target {
         spirv_minor: 6,

@@ -55,6 +55,7 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
         translates_addresses: job.translates_addresses,
         filters_images: target.quirks.cannot_filter_floats,
         sub_group_size: job.sub_group_size,
+        narrowed_sub_group_size: job.narrowed_sub_group_size,
         requires_sub_group_size: definition.required_sub_group_size.is_some(),
         is_initialiser: definition.is_initialiser,
         ..Kernel::default()

@@ -74,6 +74,7 @@ pub struct Job {
     pub translates_addresses: bool,
     pub uses_memory_model: bool,
     pub sub_group_size: Option<u32>,
+    pub narrowed_sub_group_size: Option<u32>,
     pub local_bytes: u32,
     pub private_bytes: u32,
 }

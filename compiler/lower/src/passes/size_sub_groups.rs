@@ -1,5 +1,5 @@
-//! Chooses a kernel's sub-group size. One below the device's own cuts each real sub-group into several, and keeps every
-//! operation within the lanes of its part.
+//! Chooses a kernel's sub-group size. One that the device cannot be asked for cuts each real sub-group into several, and
+//! keeps every operation within the lanes of its part.
 
 use spirv::{BuiltIn, GroupOperation};
 
@@ -13,7 +13,7 @@ use crate::ir::{
 
 pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     let sub_groups = shared.target.sub_groups;
-    let real = sub_groups.map_or(1, |sub_groups| sub_groups.size);
+    let usual = sub_groups.map_or(1, |sub_groups| sub_groups.size);
     let sizes = Vec::from_iter(sub_groups.filter(|it| it.shuffle).into_iter().flat_map(|it| it.sizes()));
     if let Some(size) = job.kernel.required_sub_group_size {
         ensure!(
@@ -30,7 +30,10 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
         .filter(|width| *width >= 8 && sizes.contains(width));
     job.sub_group_size =
         job.kernel.required_sub_group_size.or(row.filter(|_| shared.module.uses_intel_sub_groups));
-    let size = job.sub_group_size.unwrap_or(real);
+    let size = job.sub_group_size.unwrap_or(usual);
+    job.narrowed_sub_group_size =
+        job.kernel.required_local_size.and_then(|local_size| sub_groups?.narrowed(size, local_size));
+    let real = job.narrowed_sub_group_size.unwrap_or(usual);
 
     let mut replacements = Replacements::default();
     let leaves = job.function.used_leaves();
@@ -46,7 +49,7 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
                     b.mul(real_id(), u64::from(real / size)),
                     b.shr(real_lane(b), u64::from(size.ilog2())),
                 ),
-                Op::Global(id) if size < real && shared.module.globals.name(id) == SCRATCH_NAME => b
+                Op::Global(id) if size < usual && shared.module.globals.name(id) == SCRATCH_NAME => b
                     .variable(Variable {
                         space: Space::Local,
                         size: Size::Bytes(scratch_bytes(size)),

@@ -15,7 +15,8 @@ pub use pair::words_of_float;
 
 pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     prepare::switches(&mut job.function);
-    prepare::collectives(&mut job.function, shared.target)?;
+    let usual_size = shared.target.sub_groups.map_or(1, |sub_groups| sub_groups.size);
+    prepare::collectives(&mut job.function, job.narrowed_sub_group_size.unwrap_or(usual_size))?;
     job.function.retype(
         |ty| if ty == Type::I64 { smallvec![Type::I32; 2] } else { smallvec![ty] },
         |b, old, inst, args| translate(b, inst, inst.args.first().map(|&first| old[first].ty), args),

@@ -1,7 +1,5 @@
 //! Rewrites what cannot be done a word at a time into what can.
 
-use kernel_interface::Target;
-
 use crate::Result;
 use crate::builtins::Combiner;
 use crate::ir::{Builder, ExitKind, Function, Op, Spv, Type};
@@ -31,8 +29,7 @@ pub fn switches(function: &mut Function) {
 }
 
 /// Makes each reduction or scan whose words depend on each other a loop over the sub-group's lanes.
-pub fn collectives(function: &mut Function, target: &Target) -> Result<()> {
-    let size = target.sub_groups.map_or(1, |sub_groups| sub_groups.size);
+pub fn collectives(function: &mut Function, size: u32) -> Result<()> {
     function.expand(|b, inst| {
         let (Op::SubGroup(op, Some(operation)), Type::I64) = (inst.op, inst.ty) else { return Ok(None) };
         let is_bitwise = matches!(
