@@ -121,13 +121,16 @@ impl Batch {
         self.holdings.take_over(command);
     }
 
-    pub fn report_to(&mut self, observers: Observers, command: &Command, timestamps: Option<(Start, usize)>) {
+    pub fn report_to(
+        &mut self,
+        observers: Observers,
+        command: &Command,
+        timestamps: Option<(Start, usize)>,
+        error_flags: Vec<(Arc<ErrorFlag>, u64)>,
+    ) {
         let lane = observers.lane.filter(|_| !observers.completion.is_some_and(|own| own.is_observed));
-        let error_flags = || command.steps.iter().flat_map(|step| step.error_flags());
-        let has_error_flags = error_flags().next().is_some();
+        let has_error_flags = !error_flags.is_empty();
         if observers.completion.is_some() || timestamps.is_some() || has_error_flags {
-            let error_flags =
-                error_flags().map(|error_flag| (error_flag.clone(), error_flag.arm())).collect();
             let (completion, lane) =
                 (observers.completion.cloned(), lane.filter(|_| has_error_flags).cloned());
             let label =

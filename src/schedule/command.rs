@@ -259,6 +259,11 @@ impl Command {
         self.steps.push(Step::Replay(replay));
     }
 
+    /// Gives each flag with the number of this run.
+    pub(super) fn arm_error_flags(&self) -> Vec<(Arc<ErrorFlag>, u64)> {
+        self.steps.iter().flat_map(Step::error_flags).map(|flag| (flag.clone(), flag.arm())).collect()
+    }
+
     pub(super) fn last_hazard(&self, stream: usize) -> u64 {
         self.steps.iter().map(|step| step.last_hazard(stream)).max().unwrap_or(0)
     }

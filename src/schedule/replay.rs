@@ -8,6 +8,7 @@ use super::hazards::Hazards;
 use super::indirect::ErrorFlag;
 use super::replicas::Claim;
 use super::stream::Stream;
+use super::watchdog::Work;
 use super::{Access, Command, Lane, Step};
 use crate::error::Result;
 
@@ -30,8 +31,9 @@ pub struct Replay {
     pub(super) weight: usize,
     pub(super) error_flags: Vec<Arc<ErrorFlag>>,
     pub(super) claims: Vec<Claim>,
+    pub(super) work: Work,
     /// They own what the encoder refers to.
-    _commands: Vec<Arc<Command>>,
+    commands: Vec<Arc<Command>>,
 }
 
 impl Replay {
@@ -62,13 +64,18 @@ impl Replay {
             weight: steps.len().max(LEAST_WEIGHT),
             error_flags: steps.iter().flat_map(|step| step.error_flags()).cloned().collect(),
             claims: commands.iter().flat_map(|command| &command.claims).cloned().collect(),
-            _commands: commands,
+            work: Work::of(&steps),
+            commands,
         }))
     }
 
     /// A Vulkan command buffer belongs to one family of queues.
     pub fn suits(&self, lane: &Lane) -> bool {
         self.stream.family() == lane.stream.family()
+    }
+
+    pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.commands.iter().flat_map(|command| &command.steps)
     }
 
     pub(super) fn encoder(&self) -> &Encoder {

@@ -66,7 +66,7 @@ impl Buffer {
         ensure!(
             !device.adapter.has_high_addresses(),
             CL_MEM_OBJECT_ALLOCATION_FAILURE,
-            "{} cannot share addresses with another device",
+            "{} cannot share addresses with another device; VULCL_DEVICE chooses one",
             device.adapter.name
         );
         let allocation = device.borrow_host_memory(self.address(), self.size.next_multiple_of(16))?;

@@ -86,7 +86,10 @@ impl Device {
     pub(super) fn borrow_host_memory(self: &Arc<Self>, address: u64, size: u64) -> Result<Allocation> {
         let refusal = || {
             let name = &self.adapter.name;
-            error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{name} cannot share addresses with another device")
+            error!(
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                "{name} cannot share addresses with another device; VULCL_DEVICE chooses one"
+            )
         };
         if !self.adapter.is_cpu() {
             return Err(refusal());

@@ -10,6 +10,7 @@
 //! A batch may wait for one that another stream has submitted. It then counts as touching anything, and is concluded
 //! only after that one, so that whoever sees its end also sees the other's downloads.
 
+mod cutting;
 mod keeper;
 mod recording;
 

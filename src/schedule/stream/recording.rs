@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::cutting::Cutter;
 use super::{State, Stream};
 use crate::error::Result;
-use crate::geometry::volume;
 use crate::schedule::batch::{Batch, Observers, Start};
-use crate::schedule::{Command, Launch, Step};
+use crate::schedule::watchdog::Budget;
+use crate::schedule::{Command, Step};
 use crate::trace;
 
 impl Stream {
@@ -32,6 +33,10 @@ impl Stream {
         }
     }
 
+    fn budget(&self) -> Option<Budget> {
+        self.queue.device.adapter.watchdog.map(Budget::within)
+    }
+
     fn take_open(&self, state: &mut State) -> Result<Box<Batch>> {
         state.open.take().map_or_else(|| self.open_batch(state), Ok)
     }
@@ -49,17 +54,18 @@ impl Stream {
         let mut batch = self.take_open(state)?;
         let is_timed = self.queue.is_compute()
             && (trace::is_on() || observers.completion.is_some_and(|c| c.is_profiled));
+        // Before any part of the command can be submitted.
+        let error_flags = command.arm_error_flags();
         let encoded = self.encode(state, &mut batch, command, is_timed);
         let (ticket, keeps_device_busy) = (batch.number, command.keeps_device_busy());
         if let Ok(timestamps) = encoded {
-            batch.report_to(observers, command, timestamps);
+            batch.report_to(observers, command, timestamps, error_flags);
         }
         // Even a command that failed half way may have left something in the command buffer.
         batch.keep(command);
         state.pacing.note_command();
-        let watchdog = self.queue.device.adapter.watchdog;
         let mut submit_now =
-            is_shared || batch.is_full() || watchdog.is_some_and(|limit| batch.load.is_over(limit));
+            is_shared || batch.is_full() || self.budget().is_some_and(|budget| batch.load.is_over(budget));
         if !submit_now && keeps_device_busy && state.pacing.should_offer(batch.weight) {
             state.pacing.note_offer(batch.weight);
             submit_now = state.in_flight.is_empty()
@@ -103,16 +109,14 @@ impl Stream {
             if is_timed && start.is_none() {
                 start = batch.encoder.recorder()?.timestamp()?.map(Start::Timestamp);
             }
-            match step {
-                Step::Launch(launch) if launch.metered.is_some() => {
-                    self.launch_in_pieces(state, batch, step, launch, &mut start)?
+            match (step, self.budget()) {
+                (Step::Semaphore { semaphore, signals }, _) => state.links.add(semaphore, *signals),
+                (_, Some(budget)) => {
+                    Cutter { stream: self, state, batch, start: &mut start, budget }.encode(step)?
                 }
-                Step::Semaphore { semaphore, signals } => state.links.add(semaphore, *signals),
-                _ => batch.encoder.encode(step)?,
+                (_, None) => batch.encoder.encode(step)?,
             }
-            if let Step::Copy { extent, .. } | Step::Fill { extent, .. } = step {
-                batch.load.add_bytes(volume(*extent));
-            } else if let Step::Download { to, extent, .. } = step {
+            if let Step::Download { to, extent, .. } = step {
                 state.owed_to_host.push_back((to.layout().span(*extent), batch.number));
             }
         }
@@ -121,7 +125,7 @@ impl Stream {
     }
 
     /// Notes what a step touches, and puts in what must come before it.
-    fn admit(&self, state: &mut State, batch: &mut Batch, step: &Step) -> Result<()> {
+    pub(super) fn admit(&self, state: &mut State, batch: &mut Batch, step: &Step) -> Result<()> {
         if self.queue.is_compute() {
             step.with_accesses(|accesses| {
                 for access in accesses {
@@ -133,34 +137,6 @@ impl Stream {
             state.newest_unbounded = batch.number;
         }
         batch.encoder.prepare(step, &mut state.hazards)
-    }
-
-    /// Starts a new batch before each region that the open one has no time for. The last holds the command's objects
-    /// for them all, and fails if any did.
-    fn launch_in_pieces(
-        &self,
-        state: &mut State,
-        batch: &mut Box<Batch>,
-        step: &Step,
-        launch: &Launch,
-        start: &mut Option<Start>,
-    ) -> Result<()> {
-        batch.encoder.begin_launch(launch)?;
-        for (region, metered) in launch.regions.iter().zip(launch.metered.iter().cycle()) {
-            if !batch.load.has_room_for(metered, region.groups) {
-                let next = self.open_batch(state)?;
-                batch.hands_on = Some(*start);
-                *start = start.map(|_| Start::EarlierBatch);
-                state.open = Some(std::mem::replace(batch, next));
-                self.submit(state);
-                self.admit(state, batch, step)?;
-                batch.encoder.bind_descriptors(launch)?;
-            }
-            batch.load.add(metered, region.groups);
-            batch.encoder.dispatch(launch, region);
-        }
-        batch.encoder.end_launch(launch);
-        Ok(())
     }
 
     /// Mapped memory that the device is not using needs no help from it.

@@ -1,12 +1,15 @@
 //! Devices that the system resets when a submission takes too long.
 
+use crate::command_buffers::{advancing, recorded};
 use crate::harness::prelude::*;
 use crate::harness::process::{add_fault_layer, is_repeat, pass, repeat, set_env};
+use crate::images::{expect_image, flat};
 use crate::vulkan_calls::CallLog;
 
 tests! {
     &[DEFAULT, SMALL_DEVICE] => a_long_launch_is_cut_and_still_sees_its_whole_range;
-    ONCE => quick_launches_share_a_submission, a_cut_launch_prints_once;
+    ONCE => quick_launches_share_a_submission, a_cut_launch_prints_once, a_replay_is_whole_once_known_to_be_quick,
+        a_cut_replay_reports_a_refused_launch, large_copies_and_fills_are_cut;
     OPPOSITES => nothing_looks_complete_after_a_reset;
 }
 
@@ -67,6 +70,59 @@ fn a_cut_launch_prints_once() -> Outcome {
     let cl = Cl::open()?;
     let kernel = cl.kernel(r#"kernel void k() { if (get_global_id(0) % 300000 == 0) printf("x"); }"#)?;
     assert_eq!(captured(|| cl.queue.launch(&kernel, 1 << 20).and(cl.queue.finish()))?, "xxxx");
+    Ok(())
+}
+
+fn a_replay_is_whole_once_known_to_be_quick() -> Outcome {
+    set_env("VULCL_WATCHDOG_MS", "2000");
+    let (log, cl) = (CallLog::start(), Cl::open()?);
+    let (kernel, state) = (cl.kernel(ADVANCE)?, cl.zeros(8)?);
+    let buffer = advancing(&cl.queue, &kernel, &state, 0..300)?;
+    let replay = || {
+        log.take();
+        cl.queue.replay(&buffer).and(cl.queue.finish()).map(|()| log.take())
+    };
+    let first = replay()?;
+    assert!(first["vkQueueSubmit"] >= 4 && first["vkCmdDispatch"] == 300, "{first:?}");
+    let later = replay().and(replay())?;
+    assert!(later["vkQueueSubmit"] == 1 && !later.contains_key("vkCmdDispatch"), "{later:?}");
+    cl.expect(&state, &[advanced(0, (0..900).map(|i| i % 300)); 8]);
+    Ok(())
+}
+
+fn a_cut_replay_reports_a_refused_launch() -> Outcome {
+    set_env("VULCL_WATCHDOG_MS", "1");
+    let cl = Cl::open()?;
+    let (kernel, state, counts) = (cl.kernel(ADVANCE)?, cl.zeros(1)?, cl.zeros(1)?);
+    let (buffer, ()) = recorded(&cl.queue, 0, |buffer| {
+        buffer.record().launch_indirect(kernel.with(&[&state, &9u32])?, Groups::at(&counts, 0, [1]))?;
+        (0..20u32).try_for_each(|input| buffer.record().launch(kernel.with(&[&state, &input])?, 1).map(drop))
+    })?;
+    let replay =
+        |groups: u32| cl.queue.fill(&counts, &[groups], 0, 4).and(cl.queue.tracked().replay(&buffer));
+    refused(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, replay(u32::MAX)?.wait());
+    replay(1)?.wait()?;
+    cl.expect(&state, &[advanced(0, (0..20).chain([9]).chain(0..20))]);
+    Ok(())
+}
+
+fn large_copies_and_fills_are_cut() -> Outcome {
+    const BYTES: usize = 1500 * 1000 * 4;
+    set_env("VULCL_WATCHDOG_MS", "1");
+    let (log, cl) = (CallLog::start(), Cl::open()?);
+    let (mut model, pattern) = (noise::<u8>(1, BYTES + 500), noise::<u8>(2, 128));
+    let (from, to, shape) =
+        (cl.buffer(&model)?, cl.zeros(BYTES / 4)?, flat(CL_RGBA, CL_UNSIGNED_INT8, 1500, 1000));
+    let image = cl.context.image(0, shape, None)?;
+    let is_cut = |enqueued: Result<()>| {
+        enqueued.and(cl.queue.finish()).map(|()| assert!(log.take()["vkQueueSubmit"] >= 5))
+    };
+    log.take();
+    is_cut(cl.queue.fill(&from, &pattern, 256, 128 * 40_000))?;
+    model[256..][..128 * 40_000].copy_from_slice(&pattern.repeat(40_000));
+    is_cut(cl.queue.copy(&from, 3, &to, 0, BYTES))?;
+    is_cut(cl.queue.copy_buffer_to_image(&to, 0, &image, [0; 3], shape.size))?;
+    expect_image(&cl, &image, shape, &model[3..][..BYTES]);
     Ok(())
 }
 
