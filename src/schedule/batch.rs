@@ -194,7 +194,10 @@ impl Batch {
                 watched.lane.iter().for_each(|lane| lane.note_fault(error));
             }
             if let Some(completion) = &watched.completion {
-                completion.note_run(self.submitted_at, ran);
+                // A command that was cut started before this batch was submitted.
+                let submitted =
+                    ran.as_ref().map_or(self.submitted_at, |ran| ran.start.min(self.submitted_at));
+                completion.note_run(submitted, ran);
                 completion.end(outcome, ready);
             }
         }

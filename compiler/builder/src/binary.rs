@@ -1,9 +1,11 @@
 //! Program binaries: `MAGIC`, a little-endian 32-bit version, the BLAKE3 hash of the rest, and the encoded
-//! [`Contents`]. A stored binary must open in every later release; `tests/fixtures` holds some.
+//! [`Contents`], deflated from version 2 on. A stored binary must open in every later release; `tests/fixtures` holds some.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use kernel_interface::{Executable, Target};
+use miniz_oxide::{deflate, inflate};
 use serde::{Deserialize, Serialize};
 use toolchain::{Error, ErrorKind, Header, tools};
 
@@ -12,7 +14,10 @@ use crate::compiler::Unit;
 use crate::{Input, Lowered, MAX_SOURCE_BYTES, Recipe, compatible, consistent, encoding, vetting};
 
 const MAGIC: &[u8; 8] = b"vulcl\0\r\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// The quickest, which already saves three quarters.
+const DEFLATE_LEVEL: u8 = 1;
+/// Both deflated and inflated.
 const MAX_BYTES: usize = 1 << 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -135,7 +140,7 @@ impl Binary {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let contents = encoding::encode(&*self.0);
+        let contents = deflate::compress_to_vec(&encoding::encode(&*self.0), DEFLATE_LEVEL);
         let checksum = blake3::hash(&contents);
         if self.0.is_built_here && self.0.executable.is_some() {
             vetting::remember(&checksum);
@@ -175,15 +180,23 @@ impl Binary {
         let rest = bytes.strip_prefix(MAGIC).ok_or_else(|| invalid("was not made by vulcl"))?;
         let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
         let version = u32::from_le_bytes(*version);
-        if version != VERSION {
-            return Err(invalid(format!("has format version {version}, and this release reads {VERSION}")));
+        if !(1..=VERSION).contains(&version) {
+            return Err(invalid(format!(
+                "has format version {version}, and this release reads 1 to {VERSION}"
+            )));
         }
         let (checksum, contents) = rest.split_first_chunk::<{ blake3::OUT_LEN }>().ok_or_else(damaged)?;
         if blake3::hash(contents) != *checksum {
             return Err(damaged());
         }
+        let contents = match version {
+            1 => Cow::Borrowed(contents),
+            _ => inflate::decompress_to_vec_with_limit(contents, MAX_BYTES)
+                .map_err(|error| invalid(format!("cannot be inflated within {MAX_BYTES} bytes: {error}")))?
+                .into(),
+        };
         let contents: Contents =
-            encoding::decode(contents).map_err(|error| invalid(format!("cannot be read: {error}")))?;
+            encoding::decode(&contents).map_err(|error| invalid(format!("cannot be read: {error}")))?;
         if (contents.kind == BinaryKind::Executable) != contents.executable.is_some() {
             return Err(damaged());
         }

@@ -3,9 +3,11 @@ use program_builder::{Binary, BinaryKind, ErrorKind, build_binary};
 
 use crate::{targets, try_build};
 
-/// Both hold `kernel void stored(…)`. Add a pair for each new format version, and never remake these.
+/// All hold `kernel void stored(…)`. Add a pair for each new format version, and never remake these.
 const EXECUTABLE: &[u8] = include_bytes!("../fixtures/executable-1.bin");
 const LIBRARY: &[u8] = include_bytes!("../fixtures/library-1.bin");
+const DEFLATED_EXECUTABLE: &[u8] = include_bytes!("../fixtures/executable-2.bin");
+const DEFLATED_LIBRARY: &[u8] = include_bytes!("../fixtures/library-2.bin");
 
 /// The first word of an `OpCapability`, in MessagePack.
 const CAPABILITY: &[u8] = b"\xce\x00\x02\x00\x11";
@@ -19,7 +21,12 @@ fn refusal(bytes: &[u8], target: &Target) -> String {
 #[test]
 fn stored_binaries_still_open_and_build() {
     let target = targets::full();
-    for (bytes, kind) in [(EXECUTABLE, BinaryKind::Executable), (LIBRARY, BinaryKind::Library)] {
+    for (bytes, kind) in [
+        (EXECUTABLE, BinaryKind::Executable),
+        (LIBRARY, BinaryKind::Library),
+        (DEFLATED_EXECUTABLE, BinaryKind::Executable),
+        (DEFLATED_LIBRARY, BinaryKind::Library),
+    ] {
         let binary = Binary::from_bytes(bytes, &target).unwrap();
         assert_eq!(binary.kind(), kind);
         let built = build_binary(&binary, b"", &target).unwrap_or_else(|error| panic!("{error}")).binary;
@@ -35,13 +42,17 @@ fn stored_binaries_still_open_and_build() {
 #[test]
 fn damage_is_refused() {
     let target = targets::full();
-    for at in (0..64).chain((64..EXECUTABLE.len()).step_by(97)) {
-        let mut flipped = EXECUTABLE.to_vec();
-        flipped[at] ^= 0x10;
-        refusal(&flipped, &target);
-        refusal(&EXECUTABLE[..at], &target);
+    for stored in [EXECUTABLE, DEFLATED_EXECUTABLE] {
+        for at in (0..64).chain((64..stored.len()).step_by(97)) {
+            let mut flipped = stored.to_vec();
+            flipped[at] ^= 0x10;
+            refusal(&flipped, &target);
+            refusal(&stored[..at], &target);
+        }
+        refusal(&[stored, &[0]].concat(), &target);
     }
-    refusal(&[EXECUTABLE, &[0]].concat(), &target);
+    let (head, half) = (&DEFLATED_EXECUTABLE[..12], &DEFLATED_EXECUTABLE[44..DEFLATED_EXECUTABLE.len() / 2]);
+    assert!(refusal(&[head, blake3::hash(half).as_bytes(), half].concat(), &target).contains("inflated"));
     assert!(refusal(b"\x7fELF", &target).contains("not made by vulcl"));
 }
 

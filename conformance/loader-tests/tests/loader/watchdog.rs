@@ -33,10 +33,8 @@ fn a_long_launch_is_cut_and_still_sees_its_whole_range() -> Outcome {
     event.wait()?;
     let (wall, submissions) = (start.elapsed().as_nanos() as u64, log.take()["vkQueueSubmit"]);
     assert!((8..=256).contains(&submissions), "{submissions} submissions");
-    let [queued, started, ended] =
-        [CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END]
-            .map(|name| event.time(name).unwrap());
-    assert!(queued <= started && started < ended && ended - started < wall);
+    let times = table(4, |i| event.time(CL_PROFILING_COMMAND_QUEUED + i as u32).unwrap());
+    assert!(times.is_sorted() && (1..wall).contains(&(times[3] - times[2])), "{times:?}");
     let expected = table(SIDE * SIDE, |i| {
         let (x, y) = ((i % SIDE) as u32, (i / SIDE) as u32);
         let churned = (0..100).fold(i as u32, |x, _| x.wrapping_mul(x).wrapping_add(1));
