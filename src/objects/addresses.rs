@@ -9,7 +9,7 @@ use parking_lot::RwLock;
 use super::svm::{Sharing, Unified, UnifiedKind};
 use super::{Memory, Object};
 use crate::error::Result;
-use crate::geometry::Pitched;
+use crate::geometry::{Extent, Pitched};
 use crate::schedule::{Access, Command, Place, Replicas};
 
 /// Each span under each of its devices and its address there.
@@ -76,6 +76,12 @@ impl Addresses {
     pub fn find_svm(&self, address: u64) -> Option<Pointer> {
         self.find(0, address).filter(|pointer| matches!(pointer.span.holder, Holder::Svm(_)))
     }
+
+    /// A unified allocation whose bytes the host does not see at this address.
+    pub fn find_on_device(&self, address: u64) -> Option<Pointer> {
+        let is_on_device = |unified: Unified| unified.kind == UnifiedKind::Device;
+        self.find_svm(address).filter(|pointer| pointer.room() > 0 && pointer.span.unified().is_some_and(is_on_device))
+    }
 }
 
 impl Span {
@@ -106,13 +112,30 @@ impl Pointer {
 
     /// Finds `size` bytes from here on a device, and has `command` own them and keep them coherent.
     pub fn place(&self, command: &mut Command, device: usize, size: u64, writes: bool) -> Result<Place> {
+        let extent = [size, 1, 1];
+        self.place_box(command, device, Pitched::packed(0, extent), extent, writes)
+    }
+
+    /// The same for a box with the pitches of `layout`.
+    pub(super) fn place_box(
+        &self,
+        command: &mut Command,
+        device: usize,
+        layout: Pitched,
+        extent: Extent,
+        writes: bool,
+    ) -> Result<Place> {
         ensure!(
             !self.span.is_hidden_from(device),
             CL_INVALID_VALUE,
             "the shared allocation is another device's"
         );
-        let (replicas, extent) = (&self.span.replicas, [size, 1, 1]);
-        let layout = Pitched::packed(self.offset, extent);
+        let (replicas, layout) = (&self.span.replicas, Pitched { offset: self.offset, ..layout });
+        ensure!(
+            layout.span(extent).end <= self.span.size,
+            CL_INVALID_VALUE,
+            "the transfer goes past the end of its shared allocation"
+        );
         if let Holder::Buffer(memory) = &self.span.holder {
             memory.upgrade().into_iter().for_each(|memory| command.own(memory));
         }

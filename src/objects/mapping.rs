@@ -135,7 +135,7 @@ impl Part<'_> {
             Mapping { host, corner: self.corner, extent: self.extent, writes: flags != CL_MAP_READ, pin };
         let reads = flags & CL_MAP_WRITE_INVALIDATE_REGION == 0;
         let command =
-            mapping.owned_by(if reads { transfer::read(queue, self, host)? } else { Command::default() });
+            mapping.owned_by(if reads { transfer::read_to_host(queue, self, host)? } else { Command::default() });
         Ok((mapping, command))
     }
 }
@@ -144,7 +144,7 @@ impl Mapping {
     pub fn unmap(&self, queue: &Queue, memory: &Object<Memory>) -> Result<Command> {
         let part = Part { memory, corner: self.corner, extent: self.extent };
         Ok(self.owned_by(if self.writes {
-            transfer::write(queue, part, self.host)?
+            transfer::write_from_host(queue, part, self.host)?
         } else {
             Command::default()
         }))

@@ -92,6 +92,11 @@ impl Memory {
         let mut importers = Vec::new();
         let (parent, start, replicas, host, initial) = match origin {
             Origin::Fresh(initial) | Origin::Addressed(initial) => {
+                ensure!(
+                    initial.is_none_or(|host| context.addresses.find_on_device(host.layout().offset).is_none()),
+                    CL_INVALID_HOST_PTR,
+                    "host_ptr is a device allocation, which the host cannot read"
+                );
                 let contents = match (&image, backing) {
                     (Some(image), _) => Contents::Texels(image.spec),
                     (None, Backing::Addressed) => {

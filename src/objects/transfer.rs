@@ -12,13 +12,35 @@ fn pinned(queue: &Queue, host: HostPlace, extent: Extent) -> Option<Place> {
     queue.context.pins.find(host, extent).or_else(|| queue.context.find_coherent(queue.device, host, extent))
 }
 
+/// A read to a program's pointer, which may be a unified allocation on a device, as in SYCL's copies.
 pub fn read(queue: &Queue, part: Part, to: HostPlace) -> Result<Command> {
+    let Some(pointer) = queue.context.addresses.find_on_device(to.layout().offset) else {
+        return read_to_host(queue, part, to);
+    };
+    let mut command = Command::default();
+    let from = part.place(&mut command, queue.device, false)?;
+    let to = pointer.place_box(&mut command, queue.device, to.layout(), part.extent, true)?;
+    copy_places(queue, &mut command, from, to, part.extent).map(|()| command)
+}
+
+/// The counterpart of [`read`].
+pub fn write(queue: &Queue, part: Part, from: HostPlace) -> Result<Command> {
+    let Some(pointer) = queue.context.addresses.find_on_device(from.layout().offset) else {
+        return write_from_host(queue, part, from);
+    };
+    let mut command = Command::default();
+    let from = pointer.place_box(&mut command, queue.device, from.layout(), part.extent, false)?;
+    let to = part.place(&mut command, queue.device, true)?;
+    copy_places(queue, &mut command, from, to, part.extent).map(|()| command)
+}
+
+pub(super) fn read_to_host(queue: &Queue, part: Part, to: HostPlace) -> Result<Command> {
     let mut command = Command::default();
     let from = part.place(&mut command, queue.device, false)?;
     download(queue, &mut command, from, to, part.extent).map(|()| command)
 }
 
-pub fn write(queue: &Queue, part: Part, from: HostPlace) -> Result<Command> {
+pub(super) fn write_from_host(queue: &Queue, part: Part, from: HostPlace) -> Result<Command> {
     let mut command = Command::default();
     let to = part.place(&mut command, queue.device, true)?;
     upload(queue, &mut command, from, to, part.extent).map(|()| command)

@@ -34,16 +34,17 @@
 #define __BLOCKS(T, suffix) \
     __BLOCK(T, T, suffix) __BLOCK(T, T##2, suffix##2) __BLOCK(T, T##4, suffix##4) __BLOCK(T, T##8, suffix##8)
 
-__VECTOR_SHUFFLES(float) __VECTOR_SHUFFLES(int) __VECTOR_SHUFFLES(uint) __SHUFFLES(long) __SHUFFLES(ulong)
+// The extension lists vectors of few types, but programs shuffle those of any.
+__VECTOR_SHUFFLES(float) __VECTOR_SHUFFLES(int) __VECTOR_SHUFFLES(uint) __VECTOR_SHUFFLES(long) __VECTOR_SHUFFLES(ulong)
 __NARROW(char) __NARROW(uchar) __NARROW(short) __NARROW(ushort)
 __BLOCKS(uint, ) __BLOCKS(uint, _ui) __BLOCKS(ulong, _ul)
 __BLOCKS(ushort, _us) __BLOCK(ushort, ushort16, _us16) __BLOCKS(uchar, _uc) __BLOCK(uchar, uchar16, _uc16)
 #ifdef cl_khr_fp64
-__SHUFFLES(double)
+__VECTOR_SHUFFLES(double)
 #endif
 #ifdef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
-__SHUFFLES(half)
+__VECTOR_SHUFFLES(half)
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable
 #endif
 

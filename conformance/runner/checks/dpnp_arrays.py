@@ -92,14 +92,26 @@ def check_histograms() -> None:
     compare(lambda lib, a: lib.histogram(a, 16, (-4, 4))[0], floats(20_000))
 
 
+def tensor_product(lib: Any, a: Any, b: Any) -> Any:
+    """By dpnp's own kernels. `dpnp.matmul` hands floats to oneMKL."""
+    return a @ b if lib is np else dpnp.asarray(dpnp.tensor.matmul(a.get_array(), b.get_array()))
+
+
 def check_matrix_products() -> None:
+    compare(tensor_product, floats(128, 96), floats(96, 160))
+    compare(tensor_product, floats(5, 17, 9), floats(5, 9, 21))
+    compare(tensor_product, floats(3, 2000), floats(2000, 2))
+    each("matmul", integers(33, 40), integers(40, 21))
+    each("outer", floats(1000), floats(1000))
+
+
+def check_mkl_products() -> None:
     each("matmul", floats(128, 96), floats(96, 160))
     each("matmul", floats(5, 17, 9), floats(5, 9, 21))
-    each("matmul", integers(33, 40), integers(40, 21))
-    each("dot outer", floats(1000), floats(1000))
+    each("dot", floats(1000), floats(1000))
 
 
-def check_fourier_transforms() -> None:
+def check_mkl_fourier_transforms() -> None:
     compare(lambda lib, a: lib.fft.fft(a), floats(1024) + 1j * floats(1024))
     compare(lambda lib, a: lib.fft.rfft(a), floats(8, 120))
     compare(lambda lib, a: lib.fft.ifft2(a), floats(32, 48) + 1j * floats(32, 48))

@@ -151,7 +151,7 @@ fn cross(queue: &Queue, (memory, link): Shared, acquires: bool) -> Result<Comman
         BridgeMemory::Host(host) => {
             // SAFETY: the command owns the link.
             let host = unsafe { host.place() }.within(packed);
-            if acquires { transfer::write(queue, whole, host)? } else { transfer::read(queue, whole, host)? }
+            if acquires { transfer::write_from_host(queue, whole, host)? } else { transfer::read_to_host(queue, whole, host)? }
         }
         BridgeMemory::Shared(buffer, _) => {
             let mut command = Command::default();

@@ -12,7 +12,8 @@ tests! {
     &[DEFAULT, SMALL_DEVICE] => version_3_1_is_whole_or_absent;
     &[DEFAULT, CLSPV] => options_that_only_tune_are_ignored;
     ONCE => options_that_change_meaning_are_obeyed, the_clock_advances;
-    &[DEFAULT, SPECIAL, WORDS_ONLY] => each_required_sub_group_size_holds, blocks_of_an_image_are_its_bytes;
+    &[DEFAULT, SPECIAL, WORDS_ONLY] => each_required_sub_group_size_holds, vectors_of_any_type_are_shuffled,
+        blocks_of_an_image_are_its_bytes;
     &[AS_NVIDIA] => nvidia_s_queries_and_assembly_work;
     &[AS_AMD] => amd_s_queries_work;
     &[AS_GPU] => a_cpu_passes_for_a_gpu;
@@ -125,6 +126,28 @@ fn each_required_sub_group_size_holds() -> Outcome {
         cl.expect(&out, &expected);
     }
     refused(CL_BUILD_PROGRAM_FAILURE, cl.context.build(source, "-DSIZE=3"));
+    Ok(())
+}
+
+fn vectors_of_any_type_are_shuffled() -> Outcome {
+    let cl = Cl::open()?;
+    cl.require("cl_intel_subgroups")?;
+    for (ty, extension) in [("long", "cl_intel_subgroups"), ("half", "cl_khr_fp16"), ("double", "cl_khr_fp64")] {
+        if !cl.device.supports(extension)? {
+            continue;
+        }
+        let kernel = cl.kernel(&format!(
+            "#pragma OPENCL EXTENSION {extension} : enable
+            kernel void k(global uint *out) {{
+                uint i = get_global_id(0);
+                {ty}4 theirs = intel_sub_group_shuffle(({ty})i + ({ty}4)(0, 1, 2, 100), get_sub_group_local_id() ^ 1);
+                out[i] = theirs.y + theirs.w;
+            }}"
+        ))?;
+        let out = cl.zeros(64)?;
+        cl.queue.launch(kernel.with(&[&out])?, Range::new([64]).local([64]))?;
+        cl.expect(&out, &table(64, |i| 2 * (i as u32 ^ 1) + 101));
+    }
     Ok(())
 }
 

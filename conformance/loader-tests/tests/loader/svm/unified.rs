@@ -8,6 +8,7 @@ use crate::harness::prelude::*;
 
 tests! {
     &[DEFAULT, SPECIAL, STAGED] => each_kind_is_filled_changed_and_copied, kernels_follow_pointers_between_kinds;
+    BY_ADDRESS => a_struct_argument_carries_pointers, memory_objects_are_read_into_and_written_from_each_kind;
     ONCE => pointers_tell_their_allocation, bad_requests_are_refused;
 }
 
@@ -16,6 +17,10 @@ const KINDS: [u32; 3] = [CL_MEM_TYPE_HOST_INTEL, CL_MEM_TYPE_DEVICE_INTEL, CL_ME
 fn open() -> std::result::Result<Cl, Skipped> {
     let cl = Cl::open()?;
     cl.require("cl_intel_unified_shared_memory").map(|()| cl)
+}
+
+fn offered_kinds(cl: &Cl) -> Result<&'static [u32]> {
+    Ok(if cl.has_svm(CL_DEVICE_SVM_FINE_GRAIN_BUFFER)? { &KINDS } else { &[CL_MEM_TYPE_DEVICE_INTEL] })
 }
 
 fn allocate(cl: &Cl, kind: u32, properties: &[u64], bytes: usize, alignment: u32) -> Result<*mut c_void> {
@@ -125,6 +130,57 @@ fn kernels_follow_pointers_between_kinds() -> Outcome {
         free(&cl, place)?;
     }
     Ok(free(&cl, table)?)
+}
+
+/// SYCL passes all that a kernel captures as one struct.
+fn a_struct_argument_carries_pointers() -> Outcome {
+    let cl = open()?;
+    let kernel = cl.kernel(
+        "typedef struct { ulong from, to; } Captures;
+        kernel void k(Captures c) { ((global uint *)c.to)[get_global_id(0)] = 3 * ((global uint *)c.from)[0]; }",
+    )?;
+    for &kind in offered_kinds(&cl)? {
+        let (from, to) = (allocate(&cl, KINDS[1], &[], 4, 0)?, allocate(&cl, kind, &[], 8, 0)?);
+        fill(&cl, from, &5u32.to_ne_bytes(), 4)?;
+        cl.queue.launch(kernel.with(&[&[from as u64, to as u64]])?, 2)?;
+        assert_eq!(words_at(&cl, to, 2)?, [15, 15]);
+        free(&cl, from).and(free(&cl, to))?;
+    }
+    Ok(())
+}
+
+/// SYCL's copies between an accessor and a pointer are these calls.
+fn memory_objects_are_read_into_and_written_from_each_kind() -> Outcome {
+    let cl = open()?;
+    let (words, buffer) = (noise::<u32>(1, 64), cl.zeros(64)?);
+    for &kind in offered_kinds(&cl)? {
+        let memory = allocate(&cl, kind, &[], 512, 0)?;
+        // SAFETY: see the module's comment. Only the driver follows these references.
+        let view = |first: usize, count| unsafe { std::slice::from_raw_parts_mut(memory.cast::<u32>().add(first), count) };
+        fill(&cl, memory, &[0], 512).and(cl.queue.write(&buffer, 0, &words))?;
+        cl.queue.read(&buffer, 0, view(1, 64))?;
+        assert_same(&words_at(&cl, memory, 66)?, &[&[0], &words[..], &[0]].concat());
+
+        fill(&cl, memory, &7u32.to_ne_bytes(), 512)?;
+        let (packed, spread) = (Rect { origin: [0; 3], row: 8, slice: 0 }, Rect { origin: [4, 0, 0], row: 16, slice: 32 });
+        cl.queue.read_rect(&buffer, packed, bytemuck::cast_slice_mut(view(0, 8)), spread, [8, 2, 1])?;
+        let expected = [7, words[0], words[1], 7, 7, words[2], words[3], 7];
+        assert_eq!(words_at(&cl, memory, 8)?, expected);
+
+        cl.queue.write(&buffer, 0, view(0, 8))?;
+        cl.expect(&buffer, &[&expected[..], &words[8..]].concat());
+        if kind == CL_MEM_TYPE_DEVICE_INTEL {
+            refused(CL_INVALID_HOST_PTR, cl.context.buffer_from(view(0, 8)));
+            let past_the_end = memory.wrapping_byte_add(260);
+            // SAFETY: the call is refused.
+            let status = unsafe {
+                clEnqueueReadBuffer(cl.queue.raw(), buffer.raw(), CL_TRUE, 0, 256, past_the_end, 0, null(), null_mut())
+            };
+            expect_status(CL_INVALID_VALUE, status);
+        }
+        free(&cl, memory)?;
+    }
+    Ok(())
 }
 
 fn pointers_tell_their_allocation() -> Outcome {
