@@ -2,10 +2,14 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use crate::error::Result;
 use crate::process;
+
+type Job = Box<dyn FnOnce() + Send>;
 
 pub struct Workers {
     name: &'static str,
@@ -15,7 +19,7 @@ pub struct Workers {
 }
 
 struct State {
-    jobs: VecDeque<Box<dyn FnOnce() + Send>>,
+    jobs: VecDeque<Job>,
     threads: usize,
     idle: usize,
 }
@@ -28,8 +32,26 @@ impl Workers {
 
     /// Jobs start in the order given. If no thread can be started, the job waits for the next try.
     pub fn run(&'static self, job: impl FnOnce() + Send + 'static) {
+        self.add(&mut self.state.lock(), Box::new(job));
+    }
+
+    /// Runs `work` as a job, and waits for it.
+    pub fn call<T: Send>(&'static self, work: impl FnOnce() -> T + Send) -> Result<T> {
+        let (sender, receiver) = mpsc::channel();
+        let job: Box<dyn FnOnce() + Send> = Box::new(move || _ = sender.send(work()));
+        // SAFETY: only the lifetime changes, and this call does not return until the job, with its sender, is gone.
+        let job = unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send + '_>, Job>(job) };
         let mut state = self.state.lock();
-        state.jobs.push_back(Box::new(job));
+        self.add(&mut state, job);
+        if state.threads == 0 {
+            state.jobs.pop_back();
+        }
+        drop(state);
+        receiver.iter().last().ok_or_else(|| error!(CL_OUT_OF_RESOURCES, "the thread {} failed", self.name))
+    }
+
+    fn add(&'static self, state: &mut State, job: Job) {
+        state.jobs.push_back(job);
         if state.jobs.len() > state.idle && state.threads < (self.most)() {
             match process::spawn(self.name, || self.serve()) {
                 Ok(()) => state.threads += 1,

@@ -80,7 +80,8 @@ impl Addresses {
     /// A unified allocation whose bytes the host does not see at this address.
     pub fn find_on_device(&self, address: u64) -> Option<Pointer> {
         let is_on_device = |unified: Unified| unified.kind == UnifiedKind::Device;
-        self.find_svm(address).filter(|pointer| pointer.room() > 0 && pointer.span.unified().is_some_and(is_on_device))
+        self.find_svm(address)
+            .filter(|pointer| pointer.room() > 0 && pointer.span.unified().is_some_and(is_on_device))
     }
 }
 

@@ -134,8 +134,11 @@ impl Part<'_> {
         let mapping =
             Mapping { host, corner: self.corner, extent: self.extent, writes: flags != CL_MAP_READ, pin };
         let reads = flags & CL_MAP_WRITE_INVALIDATE_REGION == 0;
-        let command =
-            mapping.owned_by(if reads { transfer::read_to_host(queue, self, host)? } else { Command::default() });
+        let command = mapping.owned_by(if reads {
+            transfer::read_to_host(queue, self, host)?
+        } else {
+            Command::default()
+        });
         Ok((mapping, command))
     }
 }

@@ -93,7 +93,8 @@ impl Memory {
         let (parent, start, replicas, host, initial) = match origin {
             Origin::Fresh(initial) | Origin::Addressed(initial) => {
                 ensure!(
-                    initial.is_none_or(|host| context.addresses.find_on_device(host.layout().offset).is_none()),
+                    initial
+                        .is_none_or(|host| context.addresses.find_on_device(host.layout().offset).is_none()),
                     CL_INVALID_HOST_PTR,
                     "host_ptr is a device allocation, which the host cannot read"
                 );

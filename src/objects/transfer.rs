@@ -103,7 +103,7 @@ fn copy_places(queue: &Queue, command: &mut Command, from: Place, to: Place, ext
             return Ok(());
         }
         (Place::Buffer(..), Place::Buffer(..)) => true,
-        (Place::Image(a, _), Place::Image(b, _)) => a.spec.copies_directly_to(&b.spec),
+        (Place::Image(a, _), Place::Image(b, _)) => a.copies_directly_to(b),
         (Place::Buffer(_, layout), Place::Image(image, _))
         | (Place::Image(image, _), Place::Buffer(_, layout)) => {
             (layout.offset | layout.row).is_multiple_of(image.spec.texel_bytes)

@@ -23,7 +23,6 @@ functions! { Egl:
     eglCreateContext(usize, usize, usize, *const i32) -> usize;
     eglDestroyContext(usize, usize) -> u32;
     eglMakeCurrent(usize, usize, usize, usize) -> u32;
-    eglReleaseThread() -> u32;
 }
 
 pub(super) struct Context {
@@ -53,7 +52,6 @@ impl Context {
                 0
             };
             let code = (egl.eglGetError)();
-            (egl.eglReleaseThread)();
             ensure!(
                 handle != 0,
                 CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR,
@@ -79,9 +77,8 @@ impl WindowSystem for Context {
         let egl = &self.egl;
         // SAFETY: EGL checks the handles.
         unsafe {
-            let is_bound = (egl.eglBindAPI)(self.api) != 0
-                && (egl.eglMakeCurrent)(self.display, 0, 0, if is_wanted { self.handle } else { 0 }) != 0;
-            is_bound && (is_wanted || (egl.eglReleaseThread)() != 0)
+            (egl.eglBindAPI)(self.api) != 0
+                && (egl.eglMakeCurrent)(self.display, 0, 0, if is_wanted { self.handle } else { 0 }) != 0
         }
     }
 }
@@ -90,10 +87,7 @@ impl Drop for Context {
     fn drop(&mut self) {
         if !process::is_exiting() {
             // SAFETY: EGL checks the handles. The call sets the thread's last error, which must not be the application's.
-            let _ = process::on_deep_stack(|| unsafe {
-                (self.egl.eglDestroyContext)(self.display, self.handle);
-                (self.egl.eglReleaseThread)()
-            });
+            let _ = super::THREAD.call(|| unsafe { (self.egl.eglDestroyContext)(self.display, self.handle) });
         }
     }
 }

@@ -12,14 +12,16 @@ mod in_place;
 
 use std::ffi::{CStr, c_void};
 
-use parking_lot::Mutex;
-
 pub use contents::{Bridge, GlObject, Source};
 pub use in_place::InPlace;
 
 use self::functions::{Gl, names::*};
 use crate::error::Result;
 use crate::process;
+use crate::workers::Workers;
+
+/// One for all contexts, and it stays: NVIDIA's driver takes 40 ms over each new thread that has a context.
+static THREAD: Workers = Workers::new("vulcl-gl", || 1);
 
 #[derive(Clone, Copy)]
 pub enum Display {
@@ -47,8 +49,6 @@ pub struct OwnContext {
     system: Box<dyn WindowSystem>,
     theirs: usize,
     gl: Gl,
-    /// Held while the context is current.
-    turn: Mutex<()>,
     pub traits: Traits,
 }
 
@@ -69,24 +69,22 @@ pub struct Current<'a> {
 impl OwnContext {
     pub fn beside(theirs: GlContext) -> Result<Self> {
         // EGL's chosen API and last error belong to the thread.
-        let system: Box<dyn WindowSystem> = process::on_deep_stack(|| -> Result<Box<dyn WindowSystem>> {
+        let system: Box<dyn WindowSystem> = THREAD.call(|| -> Result<Box<dyn WindowSystem>> {
             Ok(match theirs.display {
                 Display::Egl(display) => Box::new(egl::Context::new(display, theirs.handle)?),
                 Display::Glx(display) => Box::new(glx::Context::new(display, theirs.handle)?),
             })
         })??;
         let gl = Gl::load(|name| system.function(name))?;
-        let mut this =
-            Self { system, theirs: theirs.handle, gl, turn: Mutex::new(()), traits: Traits::default() };
+        let mut this = Self { system, theirs: theirs.handle, gl, traits: Traits::default() };
         this.traits = this.with(|current| current.traits())?;
         Ok(this)
     }
 
     /// Any error that `work` leaves in OpenGL is its own.
     pub fn with<T: Send>(&self, work: impl FnOnce(&Current) -> Result<T> + Send) -> Result<T> {
-        let _turn = self.turn.lock();
         let is_usable = || !process::is_exiting() && self.system.bind(true);
-        process::on_deep_stack(|| {
+        THREAD.call(|| {
             ensure!(
                 is_usable(),
                 CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR,

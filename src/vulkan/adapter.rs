@@ -196,6 +196,10 @@ impl Adapter {
         self.properties.driver.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
     }
 
+    pub fn stalls_on_early_waits(&self) -> bool {
+        quirks::stalls_on_early_waits(self.properties.driver.driver_id)
+    }
+
     pub fn has_high_addresses(&self) -> bool {
         self.has_addresses() && self.quirks.has_high_addresses
     }

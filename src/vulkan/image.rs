@@ -10,7 +10,7 @@ use kernel_interface::{ImageAccess, ImageShape};
 
 use super::allocator::{Allocation, Purpose};
 use super::block::Block;
-use super::{Buffer, Checked, Descriptor, Device, MemoryHandle, Usage};
+use super::{Buffer, Checked, Descriptor, Device, MemoryHandle, Usage, quirks};
 use crate::error::Result;
 
 #[derive(Clone, Copy)]
@@ -103,11 +103,6 @@ impl ImageSpec {
         }
     }
 
-    /// Vulkan copies directly only between images with as many dimensions.
-    pub fn copies_directly_to(&self, other: &Self) -> bool {
-        self.image_type() == other.image_type()
-    }
-
     pub(super) fn locate(&self, part: TexelBox) -> (vk::ImageSubresourceLayers, vk::Offset3D, vk::Extent3D) {
         let ([x, y, z, level], [width, height, depth]) =
             (part.origin.map(|n| n as u32), part.size.map(|n| n as u32));
@@ -146,6 +141,14 @@ impl Image {
         // A change from the `UNDEFINED` layout would discard what the exporter wrote.
         image.has_layout = true.into();
         image.bound()
+    }
+
+    /// Vulkan copies directly only between images with as many dimensions.
+    pub fn copies_directly_to(&self, other: &Self) -> bool {
+        let has_layered_levels = |spec: &ImageSpec| spec.levels > 1 && spec.size[2] > 1;
+        let is_miscopied = quirks::miscopies_layered_levels(self.device.adapter.properties.driver.driver_id)
+            && (has_layered_levels(&self.spec) || has_layered_levels(&other.spec));
+        self.spec.image_type() == other.spec.image_type() && !is_miscopied
     }
 
     fn bound(self) -> Result<Arc<Self>> {

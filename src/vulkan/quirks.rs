@@ -96,6 +96,16 @@ pub(super) fn starts_on_graphics(id: Id) -> bool {
     id == Id::NVIDIA_PROPRIETARY
 }
 
+/// If NVIDIA's OpenGL waits for a semaphore that Vulkan has yet to signal, the GPU stands still for milliseconds.
+pub(super) fn stalls_on_early_waits(id: Id) -> bool {
+    id == Id::NVIDIA_PROPRIETARY
+}
+
+/// NVIDIA 580 copies the wrong texels from one level of an array to another, if it copies several layers at once.
+pub(super) fn miscopies_layered_levels(id: Id) -> bool {
+    id == Id::NVIDIA_PROPRIETARY
+}
+
 /// Linux's amdgpu waits for 2 s, and its panfrost, v3d and msm for half a second.
 pub(super) fn watchdog(properties: &Properties) -> Option<Duration> {
     let usual = match properties.driver.driver_id {

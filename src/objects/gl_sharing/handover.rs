@@ -1,7 +1,7 @@
 //! Acquiring and releasing OpenGL's objects.
 //!
 //! Buffers with shared bridges are copied in the application's own context, if that is current, and semaphores keep
-//! the order, so the host never waits. Anything else is copied in our context, when the command's turn has come.
+//! the order, so the host need not wait. Anything else is copied in our context, when the command's turn has come.
 
 use std::sync::Arc;
 
@@ -115,7 +115,13 @@ fn on_device(
         // With one semaphore for both ways, our wait could take the signal that is meant for OpenGL.
         let (mut release, released) = (handovers()?, Arc::new(Borrowed::new(group, queue)?));
         release.steps.push(released.step(true));
-        queue.enqueue_part(&mut release, waits)?.wait_until_recorded();
+        let signal = queue.enqueue_part(&mut release, waits)?;
+        if queue.vulkan().adapter.stalls_on_early_waits() {
+            // The call's event tells of a failure.
+            let _ = signal.wait();
+        } else {
+            signal.wait_until_recorded();
+        }
         theirs.wait(released.name, bridges);
         let mut last = Command::default();
         last.own(released);
@@ -151,7 +157,11 @@ fn cross(queue: &Queue, (memory, link): Shared, acquires: bool) -> Result<Comman
         BridgeMemory::Host(host) => {
             // SAFETY: the command owns the link.
             let host = unsafe { host.place() }.within(packed);
-            if acquires { transfer::write_from_host(queue, whole, host)? } else { transfer::read_to_host(queue, whole, host)? }
+            if acquires {
+                transfer::write_from_host(queue, whole, host)?
+            } else {
+                transfer::read_to_host(queue, whole, host)?
+            }
         }
         BridgeMemory::Shared(buffer, _) => {
             let mut command = Command::default();

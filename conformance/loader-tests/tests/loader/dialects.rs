@@ -132,7 +132,9 @@ fn each_required_sub_group_size_holds() -> Outcome {
 fn vectors_of_any_type_are_shuffled() -> Outcome {
     let cl = Cl::open()?;
     cl.require("cl_intel_subgroups")?;
-    for (ty, extension) in [("long", "cl_intel_subgroups"), ("half", "cl_khr_fp16"), ("double", "cl_khr_fp64")] {
+    for (ty, extension) in
+        [("long", "cl_intel_subgroups"), ("half", "cl_khr_fp16"), ("double", "cl_khr_fp64")]
+    {
         if !cl.device.supports(extension)? {
             continue;
         }

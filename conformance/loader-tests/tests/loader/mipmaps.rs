@@ -5,7 +5,7 @@ use crate::il::assemble;
 use crate::images::flat;
 
 tests! {
-    OPPOSITES => commands_reach_each_level;
+    OPPOSITES => commands_reach_each_level, layers_are_copied_between_levels;
     &[DEFAULT, SPECIAL, SMALL_DEVICE] => kernels_choose_a_level, spirv_names_a_level;
     ONCE => arrays_keep_their_layers_and_volumes_halve, bad_levels_are_refused;
 }
@@ -43,6 +43,26 @@ fn commands_reach_each_level() -> Outcome {
     assert_eq!(texels, [21.0, 21.0, 11.0, 21.0, 5.0, 11.0]);
     cl.queue.copy_image_to_buffer(&image, [0, 0, 3], [1, 1, 1], &buffer, 0)?;
     cl.expect(&buffer, &[31f32]);
+    Ok(())
+}
+
+fn layers_are_copied_between_levels() -> Outcome {
+    let cl = open()?;
+    let shape = ImageShape {
+        kind: CL_MEM_OBJECT_IMAGE1D_ARRAY,
+        order: CL_R,
+        channel: CL_UNSIGNED_INT32,
+        size: [652, 9, 1],
+    };
+    let [from, to] = [(); 2].map(|()| cl.context.image_with_levels(0, shape, None, LEVELS as u32).unwrap());
+    let (region, mut copied) = ([70, 7, 1], vec![0u32; 70 * 7]);
+    for (source, target) in (0..LEVELS).flat_map(|source| (0..LEVELS).map(move |target| (source, target))) {
+        let texels = noise::<u32>((source * LEVELS + target) as u64, copied.len());
+        cl.queue.write_image(&from, [3, 1, source], region, &texels)?;
+        cl.queue.copy_image(&from, [3, 1, source], &to, [5, 2, target], region)?;
+        cl.queue.read_image(&to, [5, 2, target], region, &mut copied)?;
+        assert_same(&copied, &texels);
+    }
     Ok(())
 }
 

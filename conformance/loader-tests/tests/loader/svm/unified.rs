@@ -156,13 +156,16 @@ fn memory_objects_are_read_into_and_written_from_each_kind() -> Outcome {
     for &kind in offered_kinds(&cl)? {
         let memory = allocate(&cl, kind, &[], 512, 0)?;
         // SAFETY: see the module's comment. Only the driver follows these references.
-        let view = |first: usize, count| unsafe { std::slice::from_raw_parts_mut(memory.cast::<u32>().add(first), count) };
+        let view = |first: usize, count| unsafe {
+            std::slice::from_raw_parts_mut(memory.cast::<u32>().add(first), count)
+        };
         fill(&cl, memory, &[0], 512).and(cl.queue.write(&buffer, 0, &words))?;
         cl.queue.read(&buffer, 0, view(1, 64))?;
         assert_same(&words_at(&cl, memory, 66)?, &[&[0], &words[..], &[0]].concat());
 
         fill(&cl, memory, &7u32.to_ne_bytes(), 512)?;
-        let (packed, spread) = (Rect { origin: [0; 3], row: 8, slice: 0 }, Rect { origin: [4, 0, 0], row: 16, slice: 32 });
+        let (packed, spread) =
+            (Rect { origin: [0; 3], row: 8, slice: 0 }, Rect { origin: [4, 0, 0], row: 16, slice: 32 });
         cl.queue.read_rect(&buffer, packed, bytemuck::cast_slice_mut(view(0, 8)), spread, [8, 2, 1])?;
         let expected = [7, words[0], words[1], 7, 7, words[2], words[3], 7];
         assert_eq!(words_at(&cl, memory, 8)?, expected);
@@ -174,7 +177,17 @@ fn memory_objects_are_read_into_and_written_from_each_kind() -> Outcome {
             let past_the_end = memory.wrapping_byte_add(260);
             // SAFETY: the call is refused.
             let status = unsafe {
-                clEnqueueReadBuffer(cl.queue.raw(), buffer.raw(), CL_TRUE, 0, 256, past_the_end, 0, null(), null_mut())
+                clEnqueueReadBuffer(
+                    cl.queue.raw(),
+                    buffer.raw(),
+                    CL_TRUE,
+                    0,
+                    256,
+                    past_the_end,
+                    0,
+                    null(),
+                    null_mut(),
+                )
             };
             expect_status(CL_INVALID_VALUE, status);
         }
