@@ -70,8 +70,11 @@ fn make(
     Ok(Object::new(Queue::new(context.share(), device, flags, priority, properties.to_vec())?).retain())
 }
 
+/// A release flushes. The C++ bindings make one for each call, so all but the last leave that to the stream's keeper.
 pub fn release(queue: Handle<Queue>) -> Result<()> {
-    flush(queue)?;
+    if queue.get()?.references() == 1 {
+        flush(queue)?;
+    }
     queue.release()
 }
 

@@ -2,13 +2,15 @@
 //!
 //! A submission costs the host as much as ten launches. An idle device gets the first command at once, and
 //! while more keep coming the batches grow. A program that issues a few commands and then waits, again and
-//! again, gets one submission for each round.
+//! again, gets one submission for each round. One that takes its time between commands, as a script does, loses
+//! little to a submission, and would leave the device idle if its commands were held.
 
 use crate::process::now;
 
 const LARGEST_EAGER_BATCH: usize = 128;
 const SHORT_ROUND_COMMANDS: usize = 16;
 const SHORT_ROUND_NANOSECONDS: u64 = 50_000;
+const SLOW_GAP_NANOSECONDS: u64 = 20_000;
 
 #[derive(Default)]
 pub(super) struct Pacing {
@@ -16,14 +18,28 @@ pub(super) struct Pacing {
     patience: usize,
     round_commands: usize,
     round_start: u64,
+    last_command: u64,
+    is_slow: bool,
 }
 
 impl Pacing {
     pub fn note_command(&mut self) {
+        let now = now();
         if self.round_commands == 0 {
-            self.round_start = now();
+            self.round_start = now;
         }
+        self.is_slow = self.round_commands > 0 && now - self.last_command >= SLOW_GAP_NANOSECONDS;
+        self.last_command = now;
         self.round_commands += 1;
+    }
+
+    /// The time that a submission takes is no sign of a slow program.
+    pub fn note_submission(&mut self) {
+        self.last_command = now();
+    }
+
+    pub fn is_slow(&self) -> bool {
+        self.is_slow
     }
 
     pub fn should_offer(&self, batch_commands: usize) -> bool {

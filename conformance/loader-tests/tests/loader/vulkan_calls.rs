@@ -7,7 +7,8 @@ use crate::harness::prelude::*;
 use crate::harness::process::{add_fault_layer, set_env};
 
 tests! {
-    ONCE => a_device_is_opened_only_for_a_context, an_idle_driver_makes_no_calls;
+    ONCE => a_device_is_opened_only_for_a_context, an_idle_driver_makes_no_calls,
+        releasing_a_copy_of_a_queue_costs_no_submission;
     EACH_BINDING => launches_get_barriers_where_they_clash;
     EACH_MEMORY => warm_work_creates_no_vulkan_object;
 }
@@ -71,6 +72,31 @@ fn a_device_is_opened_only_for_a_context() -> Outcome {
     let cl = Cl::open()?;
     cl.expect(&cl.zeros(1)?, &[0u32]);
     assert_eq!(log.take().get("vkCreateDevice"), Some(&1));
+    Ok(())
+}
+
+/// The C++ bindings retain and release the queue around each call.
+fn releasing_a_copy_of_a_queue_costs_no_submission() -> Outcome {
+    const LAUNCHES: u64 = 200;
+    let log = CallLog::start();
+    let cl = Cl::open()?;
+    let (kernel, out) = (
+        cl.kernel("kernel void k(global uint *out) { for (int i = 0; i < 50000; i++) atomic_inc(out); }")?,
+        cl.zeros(1)?,
+    );
+    cl.queue.launch(kernel.with(&[&out])?, 1).and(cl.queue.finish())?;
+    log.take();
+    for _ in 0..LAUNCHES {
+        cl.queue.launch(&kernel, 1)?;
+        // SAFETY: the queue is live, and keeps a reference.
+        assert_eq!(
+            unsafe { [clRetainCommandQueue(cl.queue.raw()), clReleaseCommandQueue(cl.queue.raw())] },
+            [0; 2]
+        );
+    }
+    cl.expect(&out, &[50_000 * (LAUNCHES as u32 + 1)]);
+    let submissions = log.take()["vkQueueSubmit"];
+    assert!(submissions < LAUNCHES / 2, "{submissions} submissions");
     Ok(())
 }
 
