@@ -12,7 +12,7 @@ use ash::{ext, khr};
 
 use super::allocator::Allocation;
 use super::block::{BUFFER_USES, Block};
-use super::{Adapter, Buffer, Checked, Device};
+use super::{Adapter, Buffer, Checked, Device, quirks};
 use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -142,11 +142,20 @@ impl Device {
             })
         };
         // Opaque memory must be given the type that it was exported with, which nothing tells.
+        let types = &self.adapter.memory;
+        if let Some(probe) = types.mappable_device_local(allowed)
+            && quirks::gives_up_refused_memory_types(self.adapter.properties.driver.driver_id)
+        {
+            // SAFETY: nothing else has the memory.
+            let is_devices =
+                import(Some(probe)).map(|memory| unsafe { self.raw.free_memory(memory, None) }).is_ok();
+            return import(if is_devices { types.device_local(allowed) } else { types.host(allowed) });
+        }
         loop {
-            let memory_type = self.adapter.memory.device_local(allowed);
+            let memory_type = types.device_local(allowed);
             allowed &= !memory_type.map_or(0, |index| 1 << index);
             let imported = import(memory_type);
-            if imported.is_ok() || self.adapter.memory.device_local(allowed).is_none() {
+            if imported.is_ok() || types.device_local(allowed).is_none() {
                 return imported;
             }
         }

@@ -27,10 +27,14 @@ impl MemoryTypes {
         self.first(allowed, MAPPABLE | Flags::HOST_CACHED).or_else(|| self.first(allowed, MAPPABLE))
     }
 
+    pub fn mappable_device_local(&self, allowed: u32) -> Option<u32> {
+        self.first(allowed, MAPPABLE | Flags::DEVICE_LOCAL)
+    }
+
     /// Device memory that the host can map, if all of the device's heap is so (a resizable BAR).
     pub fn device_window(&self, allowed: u32) -> Option<u32> {
         let heap = |index: u32| self.0.memory_types[index as usize].heap_index;
-        let window = self.first(allowed, MAPPABLE | Flags::DEVICE_LOCAL)?;
+        let window = self.mappable_device_local(allowed)?;
         (heap(window) == heap(self.device_local(allowed)?)).then_some(window)
     }
 

@@ -106,6 +106,12 @@ pub(super) fn miscopies_layered_levels(id: Id) -> bool {
     id == Id::NVIDIA_PROPRIETARY
 }
 
+/// Once NVIDIA 580 has refused to import the host's memory as the device's, every allocation of the device's memory in
+/// the process fails. A refusal for the type that is both the device's and mappable does no harm.
+pub(super) fn gives_up_refused_memory_types(id: Id) -> bool {
+    id == Id::NVIDIA_PROPRIETARY
+}
+
 /// Linux's amdgpu waits for 2 s, and its panfrost, v3d and msm for half a second.
 pub(super) fn watchdog(properties: &Properties) -> Option<Duration> {
     let usual = match properties.driver.driver_id {

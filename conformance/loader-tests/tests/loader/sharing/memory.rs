@@ -10,7 +10,8 @@ use crate::harness::prelude::*;
 
 tests! {
     &[DEFAULT, STAGED, SMALL_DEVICE] => vulkans_memory_is_shared_not_copied, host_memory_is_shared_not_copied;
-    ONCE => an_image_is_shared_not_copied, bad_imports_leave_the_descriptor_open, a_dma_buf_is_shared_not_copied;
+    ONCE => an_image_is_shared_not_copied, bad_imports_leave_the_descriptor_open, a_dma_buf_is_shared_not_copied,
+        the_hosts_types_of_memory_are_imported_too;
 }
 
 const OPAQUE: u64 = CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR as u64;
@@ -26,6 +27,10 @@ struct Exporter {
 
 impl Exporter {
     fn new() -> Self {
+        Self::of(vk::MemoryPropertyFlags::DEVICE_LOCAL)
+    }
+
+    fn of(flags: vk::MemoryPropertyFlags) -> Self {
         let kind = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
         // SAFETY: each call is given what Vulkan requires of it, and nothing is destroyed.
         unsafe {
@@ -43,10 +48,7 @@ impl Exporter {
                 vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
             let device = instance.create_device(physical, &create, None).unwrap();
             let types = instance.get_physical_device_memory_properties(physical).memory_types;
-            let local = types
-                .iter()
-                .position(|it| it.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL))
-                .unwrap();
+            let local = types.iter().position(|it| it.property_flags.contains(flags)).unwrap();
             let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(kind);
             let allocate = vk::MemoryAllocateInfo::default()
                 .allocation_size(BYTES as u64 + 4096)
@@ -93,6 +95,26 @@ fn vulkans_memory_is_shared_not_copied() -> Outcome {
     (0..20).try_for_each(|_| import(&cl).map(drop))?;
     assert_eq!(open_files(), before);
     Ok(())
+}
+
+fn the_hosts_types_of_memory_are_imported_too() -> Outcome {
+    let cl = Cl::open()?;
+    cl.require("cl_khr_external_memory_opaque_fd")?;
+    for flags in [vk::MemoryPropertyFlags::HOST_VISIBLE, vk::MemoryPropertyFlags::HOST_CACHED] {
+        let exporter = Exporter::of(flags);
+        let buffer = cl.context.buffer_with(&[OPAQUE, exporter.fd() as u64], 0, BYTES)?;
+        holding(&cl, &buffer, || cl.queue.fill(&buffer, &[7u32], 0, BYTES))?;
+        assert_same(exporter.words.unwrap(), &vec![7; BYTES / 4]);
+        can_still_allocate(&cl)?;
+    }
+    Ok(())
+}
+
+/// Large enough for new memory, of the device's and of the host's.
+fn can_still_allocate(cl: &Cl) -> Result<()> {
+    let words = noise::<u32>(2, 20 << 20);
+    cl.expect(&cl.buffer(&words)?, &words);
+    cl.context.buffer(CL_MEM_ALLOC_HOST_PTR, 80 << 20).map(drop)
 }
 
 fn imported_image(cl: &Cl, properties: [u64; 3], row_pitch: usize) -> Result<Mem> {
@@ -160,6 +182,7 @@ fn bad_imports_leave_the_descriptor_open() -> Outcome {
 
     refused(CL_INVALID_MEM_OBJECT, cl.queue.acquire_external(&cl.extensions, &cl.zeros(1)?));
     assert!(is_open(fd) && is_open(stranger.as_raw_fd()) && open_files() == before);
+    can_still_allocate(&cl)?;
     let buffer = with(&[list, cl.device.raw() as u64, 0], 0, BYTES)?;
     assert!(!is_open(fd));
     assert_eq!(
