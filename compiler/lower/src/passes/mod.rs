@@ -10,6 +10,7 @@ mod fence_sub_groups;
 mod flow;
 mod hide_zeros;
 mod inline;
+mod join_conditions;
 mod keep_loops_apart;
 mod keep_repeated_loads;
 mod keep_sign_bits;
@@ -98,6 +99,7 @@ const EARLY: Passes = &[
     ("bind-images", ALWAYS, bind_images::run),
     ("lower-printf", ALWAYS, lower_printf::run),
     ("drop-dead-code", ALWAYS, |_, job| simplify::run(&mut job.function)),
+    ("join-conditions", ALWAYS, join_conditions::run),
     ("spin-on-atomics", |target| target.quirks.starves_lock_holders, spin_on_atomics::run),
     ("enclose-locks", ALWAYS, enclose_locks::run),
     ("place-globals", ALWAYS, place_globals::run),

@@ -9,7 +9,8 @@ tests! {
         the_bits_of_a_float_are_not_flushed, a_private_address_is_aligned, two_gotos_enter_one_loop, an_invariant_leaves_a_loop_from_a_branch,
         chains_of_products_keep_their_value, structs_of_arrays_are_passed_by_value,
         arrays_in_structs_are_indexed_through_pointers, a_private_struct_holds_a_stack,
-        a_struct_of_a_byte_and_an_array_passes_through_calls, a_computed_negative_zero_keeps_its_sign;
+        a_struct_of_a_byte_and_an_array_passes_through_calls, a_computed_negative_zero_keeps_its_sign,
+        short_circuits_choose_and_skip;
     EACH_LOWERING => constants_point_to_constants, doubles_take_a_sign, vectors_convert_and_multiply, structs_hold_pointers, longs_divide_at_any_size, sub_group_extensions_agree_with_the_lane_s_id;
 }
 
@@ -380,4 +381,29 @@ fn a_division_by_zero_spoils_one_lane() -> Outcome {
     let results = cl.queue.read_all::<u16>(&out)?;
     assert_eq!([results[1], results[3]], [3, 2]);
     Ok(())
+}
+
+/// The calls keep clang from joining the tests. The load would be far outside its buffer.
+fn short_circuits_choose_and_skip() -> Outcome {
+    let body = "uint count = 0, chosen = 1;
+        for (uint turn = 0; turn < 20 + x % 8; turn++) {
+            uint other = in[turn] % 4;
+            if (other < x % 4 || (other == x % 4 && turn < get_global_id(0))) count++;
+            if (other != 1 && (chosen += 3, get_local_id(0) > turn) && (chosen ^= turn, get_local_id(0) % 3)) out[64 + i] = turn;
+            if (other > 0 && get_local_id(0) / other > 9) count += 100;
+            if (get_global_id(0) < turn && in[(get_global_id(0) / 64 + (i >= turn)) << 28] == 0) count = 0;
+        }
+        out[i] = count << 8 | chosen;";
+    check("", body, |i, input| {
+        let (i, x, mut count, mut chosen) = (i as u32, input[i], 0, 1);
+        for turn in 0..20 + x % 8 {
+            let other = input[turn as usize] % 4;
+            count += u32::from(other < x % 4 || (other == x % 4 && turn < i));
+            if other != 1 {
+                chosen = (chosen + 3) ^ if i > turn { turn } else { 0 };
+            }
+            count += if i.checked_div(other) > Some(9) { 100 } else { 0 };
+        }
+        count << 8 | chosen
+    })
 }
