@@ -143,7 +143,7 @@ impl Device {
         };
         // Opaque memory must be given the type that it was exported with, which nothing tells.
         let types = &self.adapter.memory;
-        if let Some(probe) = types.mappable_device_local(allowed)
+        if let Some(probe) = types.mappable_device_local(u32::MAX).filter(|_| handle == MemoryHandle::Opaque)
             && quirks::gives_up_refused_memory_types(self.adapter.properties.driver.driver_id)
         {
             // SAFETY: nothing else has the memory.
