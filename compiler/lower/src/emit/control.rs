@@ -214,7 +214,7 @@ impl Control<'_, '_> {
         let depth = self.deepen(1, 0)?;
         // Unrolling a loop that has two exits nests each turn in the one before.
         let has_room = !target.quirks.limits_nesting || depth.branches <= UNROLLING_DEPTH;
-        let hint = match first.map_or(Unrolling::Free, |first| first.unrolling) {
+        let hint = match first.map_or(Unrolling::Free, |first| first.marks.unrolling) {
             Unrolling::Free if has_room => LoopControl::NONE,
             Unrolling::Wanted if has_room => LoopControl::UNROLL,
             _ => LoopControl::DONT_UNROLL,
@@ -225,7 +225,7 @@ impl Control<'_, '_> {
             self.terminate(Spv::BranchConditional, &[stays, body, merge]);
         }
         self.start(body, body);
-        let leaves_last = first.is_some_and(|first| first.encloses_lock)
+        let leaves_last = first.is_some_and(|first| first.marks.encloses_lock)
             && target.quirks.starves_lock_holders
             && target.sub_groups.is_some();
         if leaves_last {

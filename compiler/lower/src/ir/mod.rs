@@ -57,9 +57,14 @@ pub struct Block {
     pub params: Vec<Value>,
     pub body: Vec<Value>,
     pub exit: Exit,
-    /// Of the loop that it heads.
+    pub marks: LoopMarks,
+}
+
+/// What is known of the loop that a block heads. A copy of the block needs all of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LoopMarks {
     pub unrolling: Unrolling,
-    /// The loop that it heads takes a lock and frees it.
+    /// It takes a lock and frees it.
     pub encloses_lock: bool,
 }
 

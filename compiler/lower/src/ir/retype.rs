@@ -34,8 +34,7 @@ impl Function {
             if id != ENTRY {
                 b.move_to(id);
             }
-            b.function_mut().blocks[id].unrolling = block.unrolling;
-            b.function_mut().blocks[id].encloses_lock = block.encloses_lock;
+            b.function_mut().blocks[id].marks = block.marks;
             for &param in &block.params {
                 parts[param.index()] = b.add_params(id, types(self[param].ty)).into();
             }

@@ -33,7 +33,7 @@ pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
         let rest = b.new_block();
         {
             let blocks = &mut b.function_mut().blocks;
-            blocks[release.header].encloses_lock = true;
+            blocks[release.header].marks.encloses_lock = true;
             blocks[rest].body = blocks[release.block].body.split_off(cut);
             blocks[rest].exit = std::mem::take(&mut blocks[release.block].exit);
         }

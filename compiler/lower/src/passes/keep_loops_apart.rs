@@ -6,10 +6,10 @@
 use rustc_hash::FxHashSet;
 use spirv::Scope;
 
-use super::loops::split_edge;
+use super::loops::{EdgeId, split_edge};
 use super::{Job, Shared};
 use crate::Result;
-use crate::ir::{BlockId, Builder, Fence, Function, Op, Type};
+use crate::ir::{BlockId, Builder, Fence, Function, Inst, Op, Spv, Type, Value};
 
 pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
     let function = &mut job.function;
@@ -32,8 +32,17 @@ pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
         if latches.is_empty() {
             continue;
         }
-        let needs_no_start = |&(from, edge): &(BlockId, usize)| {
-            function.blocks[from].exit.edges[edge].args.iter().all(|&first| function[first].op == Op::Param)
+        let given = |(from, edge): EdgeId| &function.blocks[from].exit.edges[edge].args;
+        // The driver may find that any other parameter, such as a flag, always has its first value.
+        let counts = |index: usize| {
+            let param = function.blocks[header].params[index];
+            latches.iter().any(|&latch| steps(&function[given(latch)[index]], param))
+        };
+        let needs_no_start = |&way_in: &EdgeId| {
+            !given(way_in)
+                .iter()
+                .enumerate()
+                .any(|(index, &first)| function[first].op != Op::Param && counts(index))
         };
         if in_meeting_loop.contains(&header) {
             entries.extend(ways_in.into_iter().filter(needs_no_start));
@@ -51,4 +60,14 @@ pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
         Builder::new(function, between).emit(Op::Fence(fence), Type::Void, &[]);
     }
     Ok(())
+}
+
+fn steps(next: &Inst, counter: Value) -> bool {
+    use Spv::{IAdd, IMul, ISub, ShiftLeftLogical, ShiftRightArithmetic, ShiftRightLogical};
+    let is_step = matches!(
+        next.op,
+        Op::Offset { .. }
+            | Op::Core(IAdd | ISub | IMul | ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic)
+    );
+    is_step && next.args.contains(&counter)
 }

@@ -42,13 +42,13 @@ pub fn short_loops(_: &mut Shared, job: &mut Job) -> Result<()> {
 
 fn wholly(function: &mut Function, budget: usize) -> Result<()> {
     let is_private = |leaf: &Value| is_small_array(function, *leaf);
-    let has_hints = function.blocks.iter().any(|block| block.unrolling == Unrolling::Wanted);
+    let has_hints = function.blocks.iter().any(|block| block.marks.unrolling == Unrolling::Wanted);
     if budget == 0 && !has_hints && !function.used_leaves().iter().any(is_private) {
         return Ok(());
     }
     for _ in 0..ROUNDS {
         let plan = |function: &Function, graph: &Graph, of: &Loop| {
-            let budget = match function.blocks[of.header()].unrolling {
+            let budget = match function.blocks[of.header()].marks.unrolling {
                 Unrolling::Never => 0,
                 Unrolling::Free if !indexes_small_array(function, of) => budget,
                 _ => GREAT_BUDGET,
@@ -90,7 +90,7 @@ pub fn in_part(_: &mut Shared, job: &mut Job) -> Result<()> {
     let plan = |function: &Function, graph: &Graph, of: &Loop| {
         let ops = || of.instructions(function).map(|(_, _, inst)| inst.op);
         let is_candidate = of.is_innermost
-            && function.blocks[of.header()].unrolling != Unrolling::Never
+            && function.blocks[of.header()].marks.unrolling != Unrolling::Never
             && ops().any(|op| matches!(op, Op::Load(_) | Op::BoundImage(..)))
             && !ops().any(|op| op.orders_memory() || matches!(op, Op::SubGroup(..)));
         let test = trips::test_of(function, graph, of).filter(|_| is_candidate)?;
@@ -170,7 +170,7 @@ fn unroll(b: &Builder, of: &Loop, plan: Plan) {
     let turns = |state: &[Value], count: usize| {
         (0..count).fold(state.to_vec(), |state, _| copy_turn(b, of, &state, AtTest::GoOn))
     };
-    let forbid = |header: BlockId| b.function_mut().blocks[header].unrolling = Unrolling::Never;
+    let forbid = |header: BlockId| b.function_mut().blocks[header].marks.unrolling = Unrolling::Never;
     match plan {
         Plan::Wholly(count) => _ = copy_turn(b, of, &turns(&first, count - 1), AtTest::Leave),
         Plan::Evenly(factor) => {
@@ -203,7 +203,7 @@ fn copy_turn(b: &Builder, of: &Loop, state: &[Value], at_test: AtTest) -> Vec<Va
     let mut blocks = FxHashMap::from_iter([(of.header(), b.block())]);
     for (&block, original) in of.blocks.iter().zip(&originals).skip(1) {
         let copy = *blocks.entry(block).or_insert(b.new_block());
-        b.function_mut().blocks[copy].unrolling = original.unrolling;
+        b.function_mut().blocks[copy].marks = original.marks;
         let params = b.add_params(copy, original.params.iter().map(|&param| b.ty(param)));
         values.extend(original.params.iter().copied().zip(params));
     }

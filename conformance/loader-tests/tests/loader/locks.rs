@@ -24,17 +24,19 @@ const FORMS: &[&str] = &[
 
 fn every_form_of_lock_is_released() -> Outcome {
     let cl = Cl::open()?;
-    for (form, options) in FORMS.iter().flat_map(|form| [(form, ""), (form, "-cl-opt-disable")]) {
+    let builds = FORMS.iter().flat_map(|form| [(form, ""), (form, "-cl-opt-disable")]);
+    // What an earlier launch left in local memory must not pass for this one's.
+    for (salt, (form, options)) in (0u32..).step_by(100).zip(builds) {
         let source = format!(
             "#define WORK mem_fence(CLK_GLOBAL_MEM_FENCE); *sum += id; mem_fence(CLK_GLOBAL_MEM_FENCE)
-            kernel void k(global uint *sum, volatile global uint *lock, uint rounds) {{
+            kernel void k(global uint *sum, volatile global uint *lock, uint rounds, uint salt) {{
                 local uint ids[64];
                 uint id = get_local_id(0);
                 for (uint round = 0; round < rounds; round++) {{
                     {form}
-                    ids[id] = id;
+                    ids[id] = id + salt + round;
                     barrier(CLK_LOCAL_MEM_FENCE);
-                    id = 63 - ids[63 - id];
+                    id = 63 - (ids[63 - id] - salt - round);
                     barrier(CLK_LOCAL_MEM_FENCE);
                 }}
             }}"
@@ -42,7 +44,7 @@ fn every_form_of_lock_is_released() -> Outcome {
         let (kernel, sum, lock) =
             (cl.context.build(source, options)?.kernel("k")?, cl.zeros(1)?, cl.zeros(2)?);
         // One group, since a CPU's threads would wait for each other's turn on a core.
-        cl.queue.launch(kernel.with(&[&sum, &lock, &3u32])?, Range::new([64]).local([64]))?;
+        cl.queue.launch(kernel.with(&[&sum, &lock, &3u32, &salt])?, Range::new([64]).local([64]))?;
         assert_eq!(cl.queue.read_all::<u32>(&sum)?, [3 * 63 * 32], "{form} {options}");
     }
     Ok(())

@@ -24,7 +24,7 @@ pub fn copy(
     let mut blocks = vec![b.block(); callee.blocks.len()];
     for &id in &graph.order[1..] {
         blocks[id] = b.new_block();
-        b.function_mut().blocks[blocks[id]].unrolling = callee.blocks[id].unrolling;
+        b.function_mut().blocks[blocks[id]].marks = callee.blocks[id].marks;
         let params = &callee.blocks[id].params;
         copies.extend(
             params

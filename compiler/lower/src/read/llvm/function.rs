@@ -165,7 +165,7 @@ impl<'t> BodyReader<'_, 't> {
         let blocks = &mut self.scope.b.function_mut().blocks;
         for target in exit.edges.iter().map(|edge| edge.target) {
             if target == block || !blocks[target].exit.edges.is_empty() {
-                blocks[target].unrolling = hint;
+                blocks[target].marks.unrolling = hint;
             }
         }
     }

@@ -72,7 +72,7 @@ impl<'w> BodyReader<'_, 'w> {
             Spv::LoopMerge => {
                 let [_, _, control] = inst.words()?;
                 let control = LoopControl::from_bits_truncate(control);
-                scope.b.function_mut().blocks[self.block].unrolling = match control {
+                scope.b.function_mut().blocks[self.block].marks.unrolling = match control {
                     _ if control.contains(LoopControl::DONT_UNROLL) => Unrolling::Never,
                     _ if control.contains(LoopControl::UNROLL) => Unrolling::Wanted,
                     _ => Unrolling::Free,
