@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::vulkan::{Adapter, ComputeKernel, Device, MOST_QUEUES, PipelineStore, Priority, Queue};
 use crate::{float_mode, process};
 
-/// What is left of the time that an exit may wait, for all devices together. The process is gone within 3 s.
+/// What is left of the time that an exit may wait for kernels, on all devices together.
 static PATIENCE_AT_EXIT: Mutex<Duration> = Mutex::new(Duration::from_millis(2750));
 
 static OPENED: Mutex<Vec<Weak<Engine>>> = Mutex::new(Vec::new());
@@ -167,7 +167,8 @@ fn drain_all() {
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         streams.for_each(|stream| stream.drain(deadline));
     }));
-    drop(BACKGROUND.try_lock_until(deadline));
+    // A Vulkan driver's compiler cannot be stopped, and crashes if its exit handlers run beside it.
+    drop(BACKGROUND.try_lock_for(Duration::from_secs(settings::get().compile_seconds)));
     *PATIENCE_AT_EXIT.lock() = deadline.saturating_duration_since(Instant::now());
 }
 

@@ -101,7 +101,7 @@ pub(super) fn stalls_on_early_waits(id: Id) -> bool {
     id == Id::NVIDIA_PROPRIETARY
 }
 
-/// NVIDIA 580 copies the wrong texels from one level of an array to another, if it copies several layers at once.
+/// NVIDIA 580's graphics queue gets texels wrong if it copies several layers of a mipmapped image at once.
 pub(super) fn miscopies_layered_levels(id: Id) -> bool {
     id == Id::NVIDIA_PROPRIETARY
 }

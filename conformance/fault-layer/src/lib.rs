@@ -18,6 +18,9 @@ pub const INJECT: &str = "VULCL_FAULT_INJECT";
 pub const CALL_LOG: &str = "VULCL_FAULT_CALL_LOG";
 pub const INJECTED: &str = "injected";
 
+/// The making of each pipeline but the first takes this many seconds longer.
+pub const SLOW_PIPELINES: &str = "VULCL_FAULT_SLOW_PIPELINES";
+
 /// When this is set, pipeline barriers do nothing.
 pub const DROP_BARRIERS: &str = "VULCL_FAULT_DROP_BARRIERS";
 

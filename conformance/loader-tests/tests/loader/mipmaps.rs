@@ -52,15 +52,15 @@ fn layers_are_copied_between_levels() -> Outcome {
         kind: CL_MEM_OBJECT_IMAGE1D_ARRAY,
         order: CL_R,
         channel: CL_UNSIGNED_INT32,
-        size: [652, 9, 1],
+        size: [381, 38, 1],
     };
-    let [from, to] = [(); 2].map(|()| cl.context.image_with_levels(0, shape, None, LEVELS as u32).unwrap());
-    let (region, mut copied) = ([70, 7, 1], vec![0u32; 70 * 7]);
+    let [from, to] = [(); 2].map(|()| cl.context.image_with_levels(0, shape, None, 6).unwrap());
+    let (region, mut copied) = ([47, 38, 1], vec![0u32; 47 * 38]);
     for (source, target) in (0..LEVELS).flat_map(|source| (0..LEVELS).map(move |target| (source, target))) {
         let texels = noise::<u32>((source * LEVELS + target) as u64, copied.len());
-        cl.queue.write_image(&from, [3, 1, source], region, &texels)?;
-        cl.queue.copy_image(&from, [3, 1, source], &to, [5, 2, target], region)?;
-        cl.queue.read_image(&to, [5, 2, target], region, &mut copied)?;
+        cl.queue.write_image(&from, [0, 0, source], region, &texels)?;
+        cl.queue.copy_image(&from, [0, 0, source], &to, [0, 0, target], region)?;
+        cl.queue.read_image(&to, [0, 0, target], region, &mut copied)?;
         assert_same(&copied, &texels);
     }
     Ok(())

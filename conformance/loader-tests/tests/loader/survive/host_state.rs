@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 
 use crate::harness::prelude::*;
 use crate::harness::process::{is_repeat, pass, repeat, set_env};
+use crate::vulkan_calls::CallLog;
 
 tests! {
     EACH_COMPILER => the_float_mode_reaches_no_kernel_and_no_cache, a_compiler_dies_with_its_host;
-    ONCE => printf_ignores_the_locale, a_small_stack_builds_and_launches, an_exit_waits_three_seconds_at_most;
+    ONCE => printf_ignores_the_locale, a_small_stack_builds_and_launches, an_exit_waits_three_seconds_at_most,
+        an_exit_lets_the_device_s_compiler_finish;
 }
 
 /// Flushes denormals, rounds upward, and traps where it can.
@@ -138,5 +140,21 @@ fn an_exit_waits_three_seconds_at_most() -> Outcome {
     assert!(host.wait().unwrap().success());
     let waited = start.elapsed();
     assert!((Duration::from_secs(2)..Duration::from_secs(4)).contains(&waited), "{waited:?}");
+    Ok(())
+}
+
+fn an_exit_lets_the_device_s_compiler_finish() -> Outcome {
+    if is_repeat() {
+        let cl = Cl::open()?;
+        let kernel = cl.kernel("kernel void k(global uint *out, uint n) { while (n--) atomic_inc(out); }")?;
+        let (out, log) = (cl.zeros(1)?, std::env::var_os(fault_layer::CALL_LOG).unwrap());
+        while std::fs::read_to_string(&log).unwrap().matches("vkCreateComputePipelines").count() < 2 {
+            cl.queue.launch(kernel.with(&[&out, &1_000_000u32])?, 1).and(cl.queue.finish())?;
+        }
+        std::process::exit(0)
+    }
+    let log = CallLog::start();
+    pass(repeat().env(fault_layer::SLOW_PIPELINES, "5").env("VULCL_CACHE_MB", "0"));
+    assert_eq!(log.take().get("vkGetPipelineCacheData"), Some(&4), "two calls follow each pipeline");
     Ok(())
 }
