@@ -38,12 +38,8 @@ impl Pacing {
         self.last_command = now();
     }
 
-    pub fn is_slow(&self) -> bool {
-        self.is_slow
-    }
-
     pub fn should_offer(&self, batch_commands: usize) -> bool {
-        batch_commands > self.patience
+        batch_commands > self.patience || self.is_slow
     }
 
     /// After an offer, whether or not the device was idle enough to take it.

@@ -37,12 +37,6 @@ impl Stream {
         self.queue.device.adapter.watchdog.map(Budget::within)
     }
 
-    /// Whether the device has no more than this many batches left to run.
-    fn has_at_most(&self, state: &State, batches: usize) -> bool {
-        let has_ended = |signal| self.queue.completed().is_ok_and(|done| done >= signal);
-        state.in_flight.iter().nth_back(batches).is_none_or(|batch| has_ended(batch.signal))
-    }
-
     fn take_open(&self, state: &mut State) -> Result<Box<Batch>> {
         state.open.take().map_or_else(|| self.open_batch(state), Ok)
     }
@@ -74,10 +68,9 @@ impl Stream {
             is_shared || batch.is_full() || self.budget().is_some_and(|budget| batch.load.is_over(budget));
         if !submit_now && keeps_device_busy && state.pacing.should_offer(batch.weight) {
             state.pacing.note_offer(batch.weight);
-            submit_now = self.has_at_most(state, 0);
+            submit_now = state.in_flight.is_empty()
+                || self.queue.completed().is_ok_and(|done| done >= state.newest_signal);
         }
-        submit_now =
-            submit_now || (keeps_device_busy && state.pacing.is_slow() && self.has_at_most(state, 1));
         state.open = Some(batch);
         if submit_now {
             self.submit(state);
