@@ -88,11 +88,10 @@ fn releasing_a_copy_of_a_queue_costs_no_submission() -> Outcome {
     log.take();
     for _ in 0..LAUNCHES {
         cl.queue.launch(&kernel, 1)?;
+        let queue = cl.queue.raw();
         // SAFETY: the queue is live, and keeps a reference.
-        assert_eq!(
-            unsafe { [clRetainCommandQueue(cl.queue.raw()), clReleaseCommandQueue(cl.queue.raw())] },
-            [0; 2]
-        );
+        let statuses = unsafe { [clRetainCommandQueue(queue), clReleaseCommandQueue(queue)] };
+        assert_eq!(statuses, [CL_SUCCESS; 2]);
     }
     cl.expect(&out, &[50_000 * (LAUNCHES as u32 + 1)]);
     let submissions = log.take()["vkQueueSubmit"];
