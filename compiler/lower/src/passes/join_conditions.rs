@@ -4,8 +4,6 @@
 //! few of these itself: to it, a call such as `get_global_id` may not be made in vain. A loop keeps each of its
 //! exits, from which `trips` reads its length.
 
-use std::cell::RefCell;
-
 use rustc_hash::FxHashSet;
 
 use super::{Job, Shared, loops};
@@ -16,12 +14,9 @@ const MOST_INSTRUCTIONS: usize = 16;
 
 pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
     let function = &mut job.function;
-    let (graph, exiting) = (function.graph(), RefCell::new(FxHashSet::default()));
-    loops::choose(function, |_, of| {
-        exiting.borrow_mut().extend(of.exits.iter().map(|exit| exit.0));
-        None::<()>
-    });
-    let exiting = exiting.into_inner();
+    let graph = function.graph();
+    let exits = loops::all(function, &graph).flat_map(|found| found.exits);
+    let exiting: FxHashSet<BlockId> = exits.map(|(block, _)| block).collect();
     for &first in graph.order.iter().rev().filter(|block| !exiting.contains(block)) {
         while let Some(pair) = (0..2).find_map(|edge| Pair::at(function, &graph, first, edge))
             && !exiting.contains(&pair.second)

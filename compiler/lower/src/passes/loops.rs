@@ -16,19 +16,18 @@ pub struct Loop {
     defined: FxHashSet<Value>,
 }
 
-/// The loops for which there is a plan, but none that holds another of them.
-pub fn choose<Plan>(function: &Function, plan: impl Fn(&Graph, &Loop) -> Option<Plan>) -> Vec<(Loop, Plan)> {
-    let graph = function.graph();
-    let (mut chosen, mut headers, mut taken) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
-    for &header in graph.order.iter().rev() {
+/// Inner loops come before those that hold them.
+pub fn all(function: &Function, graph: &Graph) -> impl Iterator<Item = Loop> {
+    let mut headers = FxHashSet::default();
+    graph.order.iter().rev().filter_map(move |&header| {
         let latches: Vec<EdgeId> =
             graph.incoming[header].iter().copied().filter(|edge| graph.dominates(header, edge.0)).collect();
-        let Some(&latch) = latches.first() else { continue };
+        let &latch = latches.first()?;
         let members = graph.blocks_before(vec![latch.0], header, &FxHashSet::default());
         let is_innermost = members.is_disjoint(&headers);
         headers.insert(header);
-        if latches.len() > 1 || !members.is_disjoint(&taken) {
-            continue;
+        if latches.len() > 1 {
+            return None;
         }
         let mut blocks = Vec::from_iter(members.iter().copied());
         blocks.sort_unstable_by_key(|&block| graph.rank[block]);
@@ -40,9 +39,18 @@ pub fn choose<Plan>(function: &Function, plan: impl Fn(&Graph, &Loop) -> Option<
         let values =
             |&block: &BlockId| function.blocks[block].params.iter().chain(&function.blocks[block].body);
         let defined = blocks.iter().flat_map(values).copied().collect();
-        let found = Loop { blocks, latch, exits, is_innermost, defined };
-        if let Some(plan) = plan(&graph, &found) {
-            taken.insert(header);
+        Some(Loop { blocks, latch, exits, is_innermost, defined })
+    })
+}
+
+/// The loops for which there is a plan, but none that holds another of them.
+pub fn choose<Plan>(function: &Function, plan: impl Fn(&Graph, &Loop) -> Option<Plan>) -> Vec<(Loop, Plan)> {
+    let graph = function.graph();
+    let (mut chosen, mut taken) = (Vec::new(), FxHashSet::default());
+    for found in all(function, &graph) {
+        let holds_chosen = found.blocks.iter().any(|block| taken.contains(block));
+        if !holds_chosen && let Some(plan) = plan(&graph, &found) {
+            taken.insert(found.header());
             chosen.push((found, plan));
         }
     }
