@@ -143,8 +143,10 @@ impl Device {
         };
         // Opaque memory must be given the type that it was exported with, which nothing tells.
         let types = &self.adapter.memory;
-        if let Some(probe) = types.mappable_device_local(u32::MAX).filter(|_| handle == MemoryHandle::Opaque)
+        if handle == MemoryHandle::Opaque
             && quirks::gives_up_refused_memory_types(self.adapter.properties.driver.driver_id)
+            // The probe is never bound, and NVIDIA does not list its type among those of the object.
+            && let Some(probe) = types.mappable_device_local(u32::MAX)
         {
             // SAFETY: nothing else has the memory.
             let is_devices =
