@@ -163,12 +163,14 @@ fn drain_all() {
     let streams = engines.iter().flat_map(|engine| engine.transfer.iter().chain(engine.streams()));
     let deadline = Instant::now() + *PATIENCE_AT_EXIT.lock();
     let _host_mode = float_mode::enter_default();
-    IS_ENDING.store(true, Ordering::SeqCst);
+    let has_waited = IS_ENDING.swap(true, Ordering::SeqCst);
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         streams.for_each(|stream| stream.drain(deadline));
     }));
     // A Vulkan driver's compiler cannot be stopped, and crashes if its exit handlers run beside it.
-    drop(BACKGROUND.try_lock_for(Duration::from_secs(settings::get().compile_seconds)));
+    if !has_waited {
+        drop(BACKGROUND.try_lock_for(Duration::from_secs(settings::get().compile_seconds)));
+    }
     *PATIENCE_AT_EXIT.lock() = deadline.saturating_duration_since(Instant::now());
 }
 

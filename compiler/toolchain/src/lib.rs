@@ -8,6 +8,7 @@ pub mod includes;
 mod key;
 mod lifeline;
 mod options;
+mod orphans;
 pub mod process;
 mod scratch;
 pub mod tools;

@@ -6,12 +6,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
+use std::sync::Once;
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use crate::Error;
 use crate::process::{self, Limits};
+use crate::{Error, orphans};
+
+const PREFIX: &str = "vulcl-";
 
 /// How far up `../` may lead from a source before it leaves the scratch folder.
 const MAX_DEPTH: usize = 32;
@@ -27,6 +30,8 @@ pub struct Header {
 
 /// Removed when dropped, unless `VULCL_DUMP_DIR` asks to keep it.
 pub struct Scratch {
+    /// Closed first: NFS cannot remove a folder that has an open file.
+    _claim: Option<fs::File>,
     folder: TempDir,
 }
 
@@ -34,15 +39,15 @@ impl Scratch {
     pub fn new() -> Result<Self, Error> {
         let dump = settings::get().dump_dir.as_ref();
         let parent = dump.cloned().unwrap_or_else(std::env::temp_dir);
+        static SWEPT: Once = Once::new();
+        SWEPT.call_once(|| orphans::remove(&parent, PREFIX));
         let mut builder = tempfile::Builder::new();
-        builder
-            .prefix("vulcl-")
-            .permissions(fs::Permissions::from_mode(0o700))
-            .disable_cleanup(dump.is_some());
+        builder.prefix(PREFIX).permissions(fs::Permissions::from_mode(0o700)).disable_cleanup(dump.is_some());
         let folder = dump.map_or(Ok(()), fs::create_dir_all).and_then(|()| builder.tempdir_in(&parent));
         let folder =
             folder.map_err(|error| Error::failed(format!("cannot make a temporary folder: {error}")))?;
-        Ok(Self { folder })
+        let _claim = if dump.is_none() { orphans::claim(folder.path()).ok() } else { None };
+        Ok(Self { _claim, folder })
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {

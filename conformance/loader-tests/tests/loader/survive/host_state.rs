@@ -1,6 +1,8 @@
 //! What a host may have set up for itself: its floating-point mode, its locale and its stacks. And its death.
 
-use std::process::Command;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use crate::harness::prelude::*;
@@ -8,9 +10,10 @@ use crate::harness::process::{is_repeat, pass, repeat, set_env};
 use crate::vulkan_calls::CallLog;
 
 tests! {
-    EACH_COMPILER => the_float_mode_reaches_no_kernel_and_no_cache, a_compiler_dies_with_its_host;
+    EACH_COMPILER => the_float_mode_reaches_no_kernel_and_no_cache, a_compiler_dies_with_its_host,
+        a_killed_host_s_files_go_with_the_next_build;
     ONCE => printf_ignores_the_locale, a_small_stack_builds_and_launches, an_exit_waits_three_seconds_at_most,
-        an_exit_lets_the_device_s_compiler_finish;
+        an_exit_lets_the_device_s_compiler_finish, an_exit_gives_that_compiler_its_time_once;
 }
 
 /// Flushes denormals, rounds upward, and traps where it can.
@@ -92,15 +95,21 @@ fn a_small_stack_builds_and_launches() -> Outcome {
     Ok(())
 }
 
+/// Starts a host whose compiler never ends. `note` gets the ids of that compiler and of its child.
+fn stuck_host(note: &Path) -> Child {
+    let sleeper =
+        tool(&format!("sleep 100 & echo $$ $! > '{0}.new'; mv '{0}.new' '{0}'; wait", note.display()));
+    let host = repeat().env("VULCL_CLANG", &sleeper).env("VULCL_CLSPV", &sleeper).spawn().unwrap();
+    eventually("the compiler started", || note.exists());
+    host
+}
+
 fn a_compiler_dies_with_its_host() -> Outcome {
     if is_repeat() {
         return Cl::open()?.kernel(ADVANCE).map(drop).map_err(Into::into);
     }
     let note = folder_with(&[]).join("pids");
-    let sleeper =
-        tool(&format!("sleep 100 & echo $$ $! > '{0}.new'; mv '{0}.new' '{0}'; wait", note.display()));
-    let mut host = repeat().env("VULCL_CLANG", &sleeper).env("VULCL_CLSPV", &sleeper).spawn().unwrap();
-    eventually("the compiler started", || note.exists());
+    let mut host = stuck_host(&note);
     pause();
     host.kill().and_then(|()| host.wait()).unwrap();
     // An orphan stays a zombie where nothing reaps it.
@@ -108,6 +117,29 @@ fn a_compiler_dies_with_its_host() -> Outcome {
         |pid| std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z"));
     let pids = std::fs::read_to_string(note).unwrap();
     eventually("the compiler and its child ended", || !pids.split_whitespace().any(runs));
+    Ok(())
+}
+
+fn a_killed_host_s_files_go_with_the_next_build() -> Outcome {
+    if is_repeat() {
+        return Cl::open()?.kernel(ADVANCE).map(drop).map_err(Into::into);
+    }
+    let (note, temporary) = (folder_with(&[]).join("pids"), folder_with(&[]));
+    set_env("VULCL_CACHE_MB", "0");
+    set_env("TMPDIR", &temporary);
+    std::fs::create_dir(temporary.join("vulcl-source")).unwrap();
+    let folders = || {
+        let names = std::fs::read_dir(&temporary).unwrap().map(|entry| entry.unwrap().file_name());
+        BTreeSet::from_iter(names.filter(|name| name.to_string_lossy().starts_with("vulcl-")))
+    };
+    pass(repeat().env("VULCL_DUMP_DIR", &temporary));
+    let users = folders();
+    let mut host = stuck_host(&note);
+    pass(&mut repeat());
+    assert_eq!(folders().len(), users.len() + 1, "a build that still runs keeps its folder");
+    host.kill().and_then(|()| host.wait()).unwrap();
+    pass(&mut repeat());
+    assert_eq!(folders(), users);
     Ok(())
 }
 
@@ -143,18 +175,33 @@ fn an_exit_waits_three_seconds_at_most() -> Outcome {
     Ok(())
 }
 
+fn exit_while_a_special_pipeline_is_made() -> Outcome {
+    let cl = Cl::open()?;
+    let kernel = cl.kernel("kernel void k(global uint *out, uint n) { while (n--) atomic_inc(out); }")?;
+    let (out, log) = (cl.zeros(1)?, std::env::var_os(fault_layer::CALL_LOG).unwrap());
+    while std::fs::read_to_string(&log).unwrap().matches("vkCreateComputePipelines").count() < 2 {
+        cl.queue.launch(kernel.with(&[&out, &1_000_000u32])?, 1).and(cl.queue.finish())?;
+    }
+    std::process::exit(0)
+}
+
 fn an_exit_lets_the_device_s_compiler_finish() -> Outcome {
     if is_repeat() {
-        let cl = Cl::open()?;
-        let kernel = cl.kernel("kernel void k(global uint *out, uint n) { while (n--) atomic_inc(out); }")?;
-        let (out, log) = (cl.zeros(1)?, std::env::var_os(fault_layer::CALL_LOG).unwrap());
-        while std::fs::read_to_string(&log).unwrap().matches("vkCreateComputePipelines").count() < 2 {
-            cl.queue.launch(kernel.with(&[&out, &1_000_000u32])?, 1).and(cl.queue.finish())?;
-        }
-        std::process::exit(0)
+        return exit_while_a_special_pipeline_is_made();
     }
     let log = CallLog::start();
     pass(repeat().env(fault_layer::SLOW_PIPELINES, "5").env("VULCL_CACHE_MB", "0"));
     assert_eq!(log.take().get("vkGetPipelineCacheData"), Some(&4), "two calls follow each pipeline");
+    Ok(())
+}
+
+fn an_exit_gives_that_compiler_its_time_once() -> Outcome {
+    if is_repeat() {
+        return exit_while_a_special_pipeline_is_made();
+    }
+    let log = CallLog::start();
+    let slow = [(fault_layer::SLOW_PIPELINES, "9"), ("VULCL_COMPILE_SECONDS", "5"), ("VULCL_CACHE_MB", "0")];
+    pass(repeat().envs(slow));
+    assert_eq!(log.take().get("vkGetPipelineCacheData"), Some(&2), "the second pipeline was not awaited");
     Ok(())
 }
