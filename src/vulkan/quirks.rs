@@ -101,8 +101,9 @@ pub(super) fn stalls_on_early_waits(id: Id) -> bool {
     id == Id::NVIDIA_PROPRIETARY
 }
 
-/// NVIDIA 580's graphics queue gets texels wrong if it copies several layers of a mipmapped image at once.
-pub(super) fn miscopies_layered_levels(id: Id) -> bool {
+/// NVIDIA 580's graphics queue gets texels wrong if it copies several layers of an image at once: always with
+/// mipmaps, and now and then without.
+pub(super) fn miscopies_layers(id: Id) -> bool {
     id == Id::NVIDIA_PROPRIETARY
 }
 
