@@ -25,6 +25,10 @@ fn mesa_version(properties: &Properties) -> Option<u32> {
     release.strip_prefix("Mesa ")?.split('.').next()?.parse().ok()
 }
 
+fn nvidia_version(properties: &Properties) -> u32 {
+    properties.core.driver_version >> 22
+}
+
 pub(super) fn of_compiler(properties: &Properties, filters_floats: bool) -> Quirks {
     let driver = driver(properties.driver.driver_id);
     let (nvidia, lavapipe) = (driver == Driver::Nvidia, driver == Driver::Lavapipe);
@@ -34,10 +38,13 @@ pub(super) fn of_compiler(properties: &Properties, filters_floats: bool) -> Quir
         miscompiles_short_integers: nvidia,
         miscompiles_variable_pointers: nvidia,
         miscompiles_longs: nvidia,
+        skips_half_rounding: nvidia,
+        miscompiles_bit_products: nvidia,
         merges_nested_loops: nvidia,
         starves_lock_holders: nvidia,
         crashes_on_repeated_loads: nvidia,
         starts_groups_slowly: nvidia,
+        keeps_calls: nvidia && nvidia_version(properties) >= 560,
         confuses_signed_zeros: lavapipe || mesa_version(properties).is_some(),
         widens_sub_group_barriers: lavapipe,
         limits_nesting: lavapipe,

@@ -25,6 +25,10 @@ quirks! {
     miscompiles_short_integers,
     /// NVIDIA 580: the high word of an extended integer, or the low bit of a sum, may come out wrong at 64 bits.
     miscompiles_longs,
+    /// NVIDIA 580: where `x` has 64 bits, `(x & 1) * y` tests it against constants with arbitrary high words.
+    miscompiles_bit_products,
+    /// NVIDIA 580: a number that is converted to a half and then widened is not rounded at all.
+    skips_half_rounding,
     /// NVIDIA 580: a loop at the very start of another becomes one with it, so a sub-group does not meet again after it.
     merges_nested_loops,
     /// NVIDIA 580: it moves a lock's release out of the loop again, and those that spin may never let the holder run.
@@ -35,6 +39,8 @@ quirks! {
     miscompiles_variable_pointers,
     /// NVIDIA 580: about one group starts in a nanosecond, which is what limits a light kernel.
     starts_groups_slowly,
+    /// NVIDIA 560 and later: `DontInline` is obeyed. Much code with jumps in the place of calls takes it many minutes.
+    keeps_calls,
     /// Mesa 25.0: a choice between the bits of 1.0 or -1.0 and a zero may give the other zero, and lavapipe takes
     /// `x + 0.0` for `x`.
     confuses_signed_zeros,

@@ -13,7 +13,7 @@ use super::registers::{Register, dead_registers, kept_values};
 use super::writer::Id;
 use crate::Result;
 use crate::error::ensure;
-use crate::ir::{BlockId, ExitKind, Input, Spv, Type, Unrolling, Value};
+use crate::ir::{BlockId, ENTRY, ExitKind, Input, Spv, Type, Unrolling, Value};
 use crate::structure::{Choice, Step};
 
 /// The most that the SPIR-V specification promises.
@@ -27,10 +27,18 @@ struct Construct {
     arms: Vec<Id>,
     /// A loop's header and continue target.
     repeat: Option<(Id, Id)>,
-    /// The loop is left only from its continue target: see `Control::leave_or_repeat`.
-    leaves_last: bool,
+    latch: Latch,
     /// With this construct.
     depth: Depth,
+}
+
+/// How a loop's continue target ends.
+#[derive(Clone, Copy)]
+enum Latch {
+    Repeats,
+    /// The loop is left only from there: see `Control::leave_or_repeat`.
+    Votes,
+    NextIs(u32),
 }
 
 /// A driver makes a switch of a loop and branches.
@@ -73,11 +81,14 @@ impl Emitter<'_> {
             in_block: true,
             follows_construct: false,
         };
+        for &param in &control.emitter.function.blocks[ENTRY].params {
+            control.write(Register::Param(param), control.emitter.ids[param.index()]);
+        }
         for (at, step) in steps.iter().enumerate() {
             control.step(step, steps.get(at + 1), decoyed.contains(&at))?;
             dead.get(&at).into_iter().flatten().for_each(|&register| control.clear(register));
         }
-        control.terminate(Spv::Return, &[]);
+        control.leave(&[]);
         Ok(())
     }
 }
@@ -135,6 +146,13 @@ impl Control<'_, '_> {
         }
     }
 
+    fn leave(&mut self, results: &[Value]) {
+        if std::mem::take(&mut self.in_block) {
+            let results: Vec<Id> = results.iter().map(|&result| self.get(result)).collect();
+            self.emitter.leave(&results);
+        }
+    }
+
     /// Starts a block. What comes before, if it has not ended, goes to `otherwise`.
     fn start(&mut self, label: Id, otherwise: Id) {
         self.terminate(Spv::Branch, &[otherwise]);
@@ -181,10 +199,15 @@ impl Control<'_, '_> {
                 self.open_loop(first, has_decoy)?;
             }
             Step::End => match self.open.pop() {
-                Some(Construct { merge, repeat: Some((header, again)), leaves_last, .. }) => {
+                Some(Construct { merge, repeat: Some((header, again)), latch, .. }) => {
                     self.start(again, again);
-                    if leaves_last {
-                        self.leave_or_repeat(merge, header);
+                    match latch {
+                        Latch::Repeats => {}
+                        Latch::Votes => self.leave_or_repeat(merge, header),
+                        Latch::NextIs(label) => {
+                            let repeats = self.compare_next(Spv::IEqual, label);
+                            self.terminate(Spv::BranchConditional, &[repeats, header, merge]);
+                        }
                     }
                     self.start(merge, header);
                 }
@@ -192,13 +215,16 @@ impl Control<'_, '_> {
                 None => {}
             },
             Step::Break => match self.open.iter().rfind(|construct| construct.repeat.is_some()) {
-                Some(&Construct { merge, repeat: Some((_, again)), leaves_last: true, .. }) => {
+                Some(&Construct { merge, repeat: Some((_, again)), latch: Latch::Votes, .. }) => {
                     self.write_leaves(merge, true);
                     self.terminate(Spv::Branch, &[again]);
                 }
                 around => self.terminate(Spv::Branch, around.map(|construct| construct.merge).as_slice()),
             },
-            Step::Return => self.terminate(Spv::Return, &[]),
+            Step::RepeatIf(label) => {
+                self.open.last_mut().into_iter().for_each(|it| it.latch = Latch::NextIs(label))
+            }
+            Step::Return(block) => self.leave(&function.blocks[block].exit.args),
         }
         if let Step::End | Step::Arm | Step::Loop = step {
             self.follows_construct = *step == Step::End;
@@ -225,17 +251,17 @@ impl Control<'_, '_> {
             self.terminate(Spv::BranchConditional, &[stays, body, merge]);
         }
         self.start(body, body);
-        let leaves_last = first.is_some_and(|first| first.marks.encloses_lock)
+        let votes = first.is_some_and(|first| first.marks.encloses_lock)
             && target.quirks.starves_lock_holders
             && target.sub_groups.is_some();
-        if leaves_last {
+        if votes {
             self.write_leaves(merge, false);
         }
         self.open.push(Construct {
             merge,
             arms: Vec::new(),
             repeat: Some((header, again)),
-            leaves_last,
+            latch: if votes { Latch::Votes } else { Latch::Repeats },
             depth,
         });
         Ok(())
@@ -279,6 +305,12 @@ impl Control<'_, '_> {
         w.compute(Spv::INotEqual, boolean, &[word, never])
     }
 
+    fn compare_next(&mut self, op: Spv, label: u32) -> Id {
+        let (next, w) = (self.read(Register::Next), &mut self.emitter.w);
+        let (boolean, label) = (w.scalar(Type::Bool), w.word(label));
+        w.compute(op, boolean, &[next, label])
+    }
+
     fn choose(&mut self, choice: Choice) -> Result<()> {
         let (function, merge) = (self.emitter.function, self.emitter.w.id());
         let count = match choice {
@@ -309,10 +341,8 @@ impl Control<'_, '_> {
                 &(1..).zip(1..count).collect::<Vec<_>>(),
             )?,
             Choice::NextIs(label) | Choice::NextIsBelow(label) => {
-                let (next, w) = (self.read(Register::Next), &mut self.emitter.w);
-                let (boolean, label) = (w.scalar(Type::Bool), w.word(label));
                 let op = if let Choice::NextIs(_) = choice { Spv::IEqual } else { Spv::ULessThan };
-                (Spv::BranchConditional, vec![w.compute(op, boolean, &[next, label]), arms[0], merge])
+                (Spv::BranchConditional, vec![self.compare_next(op, label), arms[0], merge])
             }
         };
         if op == Spv::BranchConditional
@@ -329,7 +359,7 @@ impl Control<'_, '_> {
             merge,
             arms: arms.into_iter().rev().collect(),
             repeat: None,
-            leaves_last: false,
+            latch: Latch::Repeats,
             depth,
         });
         Ok(())

@@ -15,6 +15,7 @@ impl Emitter<'_> {
         match inst.op {
             Op::AtAddress => return Ok(self.w.compose(Type::I32, args)),
             Op::AtElement(_) => return Ok(args[0]),
+            Op::Call(callee) => return Ok(self.call(callee, args)),
             _ => {}
         }
         ensure!(inst.ty.is_native(self.target), Internal, "{:?} of {:?} was not lowered", inst.op, inst.ty);
@@ -43,7 +44,7 @@ impl Emitter<'_> {
                 )
             }
             Op::Core(op @ Spv::UMulExtended) => {
-                let halves = self.w.type_of(Spv::TypeStruct, &[ty, ty]);
+                let halves = self.w.plain_struct(&[ty, ty]);
                 let product = self.w.compute(op, halves, args);
                 self.w.compute(Spv::CompositeExtract, ty, &[product, 1])
             }

@@ -11,8 +11,12 @@ pub struct Interface {
     pub kernel: Kernel,
     /// The local size, where every launch has the same.
     pub fixed_local_size: Option<[u32; 3]>,
-    fetched: FxHashMap<Input, Id>,
+    constants: FxHashMap<Input, Id>,
+    stored: FxHashMap<Input, Field>,
     built_ins: FxHashMap<BuiltIn, Id>,
+    /// These two hold within the function that is being written.
+    loaded: FxHashMap<Input, Id>,
+    loaded_built_ins: FxHashMap<BuiltIn, Id>,
     specialisations: u32,
 }
 
@@ -69,6 +73,15 @@ struct Member {
     offset: u32,
 }
 
+/// A member of a variable that has been declared.
+#[derive(Clone, Copy)]
+struct Field {
+    variable: Id,
+    class: StorageClass,
+    index: u32,
+    ty: Id,
+}
+
 impl Interface {
     pub fn new(w: &mut Writer, kernel: Kernel) -> Self {
         let fixed_local_size =
@@ -76,13 +89,16 @@ impl Interface {
         let mut this = Self {
             kernel,
             fixed_local_size,
-            fetched: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            stored: FxHashMap::default(),
             built_ins: FxHashMap::default(),
+            loaded: FxHashMap::default(),
+            loaded_built_ins: FxHashMap::default(),
             specialisations: 0,
         };
         if let Some(size) = fixed_local_size {
             for (axis, size) in (0..).zip(size) {
-                this.fetched.extend(
+                this.constants.extend(
                     [Input::LocalSize(axis), Input::EnqueuedLocalSize(axis)]
                         .map(|input| (input, w.word(size))),
                 );
@@ -96,8 +112,8 @@ impl Interface {
         this
     }
 
-    /// Loads all the stored inputs. The range's values come first: they must be push constants, and always fit.
-    pub fn fetch_stored(&mut self, w: &mut Writer, inputs: &[(Input, Type)], target: &Target) {
+    /// Lays out all the stored inputs. The range's values come first: they must be push constants, and always fit.
+    pub fn place_stored(&mut self, w: &mut Writer, inputs: &[(Input, Type)], target: &Target) {
         let stored = |&(input, ty)| {
             if let Supply::Stored(source) = supply(input) { Some((input, ty, source)) } else { None }
         };
@@ -126,10 +142,10 @@ impl Interface {
                 },
             );
         }
-        self.load_members(w, &pushed, StorageClass::PushConstant, target);
+        self.declare_members(w, &pushed, StorageClass::PushConstant, target);
         let uniform = self.kernel.block_bytes <= target.max_uniform_bytes;
         let class = if uniform { StorageClass::Uniform } else { StorageClass::StorageBuffer };
-        if let Some(block) = self.load_members(w, &in_block, class, target) {
+        if let Some(block) = self.declare_members(w, &in_block, class, target) {
             self.bind(w, block, Resource::ArgumentBlock { uniform });
         }
     }
@@ -148,7 +164,7 @@ impl Interface {
         }
     }
 
-    fn load_members(
+    fn declare_members(
         &mut self,
         w: &mut Writer,
         members: &[Member],
@@ -165,9 +181,7 @@ impl Interface {
         let variable = w.variable(class, block);
         for ((index, member), ty) in (0..).zip(members).zip(types) {
             w.annotations.put(Spv::MemberDecorate, &[block, index, Decoration::Offset as u32, member.offset]);
-            let (pointer, index) = (w.pointer(class, ty), w.word(index));
-            let pointer = w.compute(Spv::AccessChain, pointer, &[variable, index]);
-            self.fetched.insert(member.input, w.compute(Spv::Load, ty, &[pointer]));
+            self.stored.insert(member.input, Field { variable, class, index, ty });
         }
         Some(variable)
     }
@@ -186,27 +200,41 @@ impl Interface {
         }
     }
 
-    /// The first call for each input must come before any branch, and after `fetch_stored`.
+    /// A function's first call for each input must come before any branch, and after `place_stored`.
     pub fn fetch(&mut self, w: &mut Writer, input: Input) -> Id {
-        if let Some(&known) = self.fetched.get(&input) {
+        if let Some(&known) = self.constants.get(&input).or(self.loaded.get(&input)) {
             return known;
         }
-        let word = w.scalar(Type::I32);
-        let mut id = match supply(input) {
+        let id = match supply(input) {
+            Supply::Specialised(source) => return self.specialised(w, input, source),
             Supply::BuiltIn(which, axis) => self.built_in(w, which, axis),
-            Supply::Specialised(source) | Supply::Stored(source) => {
-                let constant = w.declare(Spv::SpecConstant, word, &[1]);
-                w.decorate(constant, Decoration::SpecId, &[self.specialisations]);
-                self.add_value(source, Place::SpecConstant { id: self.specialisations });
-                self.specialisations += 1;
-                constant
+            Supply::Stored(_) => {
+                let Field { variable, class, index, ty } = self.stored[&input];
+                let (pointer, index) = (w.pointer(class, ty), w.word(index));
+                let pointer = w.compute(Spv::AccessChain, pointer, &[variable, index]);
+                w.compute(Spv::Load, ty, &[pointer])
             }
         };
+        self.loaded.insert(input, id);
+        id
+    }
+
+    pub fn forget_loads(&mut self) {
+        self.loaded.clear();
+        self.loaded_built_ins.clear();
+    }
+
+    fn specialised(&mut self, w: &mut Writer, input: Input, source: Source) -> Id {
+        let word = w.scalar(Type::I32);
+        let mut id = w.declare(Spv::SpecConstant, word, &[1]);
+        w.decorate(id, Decoration::SpecId, &[self.specialisations]);
+        self.add_value(source, Place::SpecConstant { id: self.specialisations });
+        self.specialisations += 1;
         if input == Input::IsPlain {
             let (boolean, zero) = (w.scalar(Type::Bool), w.word(0));
             id = w.declare(Spv::SpecConstantOp, boolean, &[Spv::INotEqual as u32, id, zero]);
         }
-        self.fetched.insert(input, id);
+        self.constants.insert(input, id);
         id
     }
 
@@ -214,12 +242,14 @@ impl Interface {
         let of_sub_group = matches!(which, BuiltIn::SubgroupId | BuiltIn::SubgroupLocalInvocationId);
         w.capabilities.extend(of_sub_group.then_some(Capability::GroupNonUniform));
         let is_scalar = of_sub_group || which == BuiltIn::LocalInvocationIndex;
-        let whole = *self.built_ins.entry(which).or_insert_with(|| {
-            let ty = w.vector(Type::I32, if is_scalar { 1 } else { 3 });
+        let ty = w.vector(Type::I32, if is_scalar { 1 } else { 3 });
+        let variable = *self.built_ins.entry(which).or_insert_with(|| {
             let variable = w.variable(StorageClass::Input, ty);
             w.decorate(variable, Decoration::BuiltIn, &[which as u32]);
-            w.compute(Spv::Load, ty, &[variable])
+            variable
         });
+        let whole =
+            *self.loaded_built_ins.entry(which).or_insert_with(|| w.compute(Spv::Load, ty, &[variable]));
         let word = w.scalar(Type::I32);
         if is_scalar { whole } else { w.compute(Spv::CompositeExtract, word, &[whole, axis.into()]) }
     }

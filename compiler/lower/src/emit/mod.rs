@@ -2,6 +2,7 @@
 
 mod control;
 mod decoy_exits;
+mod functions;
 mod global_memory;
 mod images;
 mod instructions;
@@ -12,11 +13,13 @@ mod writer;
 
 use kernel_interface::{Kernel, Resource, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, StorageClass};
+use spirv::{
+    AddressingModel, Capability, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel, StorageClass,
+};
 
 use crate::Result;
-use crate::error::{bail, ensure};
-use crate::ir::{Array, Function, Op, Space, Spv, Type};
+use crate::error::ensure;
+use crate::ir::{Array, Function, Input, Inst, Op, Space, Spv, Type};
 use crate::passes::Job;
 use interface::Interface;
 pub use writer::Section;
@@ -25,7 +28,10 @@ use writer::{Id, Writer, string};
 const ENTRY_POINT: &str = "main";
 
 struct Emitter<'a> {
+    /// The one that is being written.
     function: &'a Function,
+    callees: &'a [(Id, &'a Function)],
+    arrays: &'a [Array],
     target: &'a Target,
     uses_memory_model: bool,
     w: Writer,
@@ -33,8 +39,8 @@ struct Emitter<'a> {
     glsl: Id,
     /// For each value, the id that holds it.
     ids: Vec<Id>,
-    /// The variables of `Function::arrays` that are in use.
-    arrays: FxHashMap<u32, Id>,
+    /// For those of `arrays` that are in use.
+    array_variables: FxHashMap<u32, Id>,
     views: FxHashMap<(Resource, global_memory::View), Id>,
     images: images::Bindings,
 }
@@ -62,25 +68,42 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
     };
     let mut w = Writer::default();
     let (glsl, interface) = (w.id(), Interface::new(&mut w, kernel));
-    let ids = vec![0; function.value_count()];
+    let (main, callees) = (w.id(), Vec::from_iter(job.callees.iter().map(|callee| (w.id(), callee))));
     let mut emitter = Emitter {
         function,
+        callees: &callees,
+        arrays: &function.arrays,
         target,
         uses_memory_model: job.uses_memory_model,
         w,
         interface,
         glsl,
-        ids,
-        arrays: FxHashMap::default(),
+        ids: Vec::new(),
+        array_variables: FxHashMap::default(),
         views: FxHashMap::default(),
         images: Default::default(),
     };
-    emitter.fetch_leaves()?;
-    emitter.steps(&crate::structure::structure(function)?)?;
-    let words = emitter.finish(definition.finite_math)?;
+    emitter.interface.place_stored(&mut emitter.w, &inputs(job), target);
+    emitter.write_function(main, function, FunctionControl::NONE)?;
+    for &(id, callee) in &callees {
+        emitter.write_function(id, callee, FunctionControl::DONT_INLINE)?;
+    }
+    let words = emitter.finish(main, definition.finite_math)?;
     let sees_sub_groups =
         emitter.w.capabilities.contains(&Capability::GroupNonUniform) || counts_on_lockstep(function);
     Ok((Kernel { ignores_sub_groups: !sees_sub_groups, ..emitter.interface.kernel }, words))
+}
+
+/// Each once, in the order of their first uses.
+fn inputs(job: &Job) -> Vec<(Input, Type)> {
+    let input = |leaf: &Inst| match leaf.op {
+        Op::Input(input) => Some((input, leaf.ty)),
+        Op::InputWord { input, .. } => Some((input, Type::I64)),
+        _ => None,
+    };
+    let operands = job.functions().flat_map(|function| function.uses().map(|value| &function[value]));
+    let mut seen = FxHashSet::default();
+    operands.filter_map(input).filter(|&input| seen.insert(input)).collect()
 }
 
 /// Programs pass values within a sub-group through its barrier, or with none: through volatile local memory, or across
@@ -109,42 +132,21 @@ pub fn for_old_validators(shader: &[u32]) -> Vec<u32> {
 }
 
 impl Emitter<'_> {
-    fn fetch_leaves(&mut self) -> Result<()> {
-        let (function, leaves) = (self.function, self.function.used_leaves());
-        let input = |&leaf: &_| match function[leaf].op {
-            Op::Input(input) => Some((input, function[leaf].ty)),
-            Op::InputWord { input, .. } => Some((input, Type::I64)),
-            _ => None,
-        };
-        let mut seen = FxHashSet::default();
-        let inputs: Vec<_> = leaves.iter().filter_map(input).filter(|&input| seen.insert(input)).collect();
-        self.interface.fetch_stored(&mut self.w, &inputs, self.target);
-        for leaf in leaves {
-            self.ids[leaf.index()] = match function[leaf].op {
-                Op::Input(input) => self.interface.fetch(&mut self.w, input),
-                Op::InputWord { input, is_high } => {
-                    let (words, word) = (self.interface.fetch(&mut self.w, input), self.w.scalar(Type::I32));
-                    self.w.compute(Spv::CompositeExtract, word, &[words, is_high.into()])
-                }
-                Op::Const(bits) => self.w.constant(function[leaf].ty, bits),
-                other => bail!(Internal, "{other:?} was not lowered"),
-            };
-        }
-        Ok(())
-    }
-
     /// A pointer to an element of one of the function's arrays.
     fn element(&mut self, id: u32, index: Id) -> Id {
-        let array = &self.function.arrays[id as usize];
-        let class =
-            if array.space == Space::Local { StorageClass::Workgroup } else { StorageClass::Function };
+        let array = &self.arrays[id as usize];
+        let class = match array.space {
+            Space::Local => StorageClass::Workgroup,
+            _ if self.callees.is_empty() => StorageClass::Function,
+            _ => StorageClass::Private,
+        };
         let element = self.w.vector(array.scalar, array.lanes.into());
-        let variable = self.arrays.get(&id).copied().unwrap_or_else(|| {
+        let variable = self.array_variables.get(&id).copied().unwrap_or_else(|| {
             let length = self.length(array);
             let ty = self.w.type_of(Spv::TypeArray, &[element, length]);
             self.w.variable(class, ty)
         });
-        self.arrays.insert(id, variable);
+        self.array_variables.insert(id, variable);
         let pointer = self.w.pointer(class, element);
         self.w.compute(Spv::AccessChain, pointer, &[variable, index])
     }
@@ -152,7 +154,7 @@ impl Emitter<'_> {
     /// A pointer to one lane of an element in local memory. The first two operands say which.
     fn lane(&mut self, id: u32, operands: &[Id]) -> Id {
         let (element, scalar) =
-            (self.element(id, operands[0]), self.w.scalar(self.function.arrays[id as usize].scalar));
+            (self.element(id, operands[0]), self.w.scalar(self.arrays[id as usize].scalar));
         let pointer = self.w.pointer(StorageClass::Workgroup, scalar);
         self.w.compute(Spv::AccessChain, pointer, &[element, operands[1]])
     }
@@ -214,11 +216,9 @@ impl Emitter<'_> {
         Ok(modes)
     }
 
-    fn finish(&mut self, finite_math: bool) -> Result<Vec<u32>> {
+    fn finish(&mut self, main: Id, finite_math: bool) -> Result<Vec<u32>> {
         let target = self.target;
         let minor = target.spirv_minor.clamp(3, 5);
-        let (main, label, void) = (self.w.id(), self.w.id(), self.w.scalar(Type::Void));
-        let signature = self.w.type_of(Spv::TypeFunction, &[void]);
         let modes = self.execution_modes(main, finite_math)?;
         let w = &mut self.w;
         w.need(Capability::Shader);
@@ -273,11 +273,8 @@ impl Emitter<'_> {
             [vec![ExecutionModel::GLCompute as u32, main], string(ENTRY_POINT), listed.collect()].concat();
         ensure!(entry.len() < 0xffff, Limit, "a kernel with {} variables", entry.len());
         module.put(Spv::EntryPoint, &entry);
-        module.0.extend([&modes, &w.annotations, &w.declarations].into_iter().flat_map(|section| &section.0));
-        module.put(Spv::Function, &[void, main, 0, signature]);
-        module.put(Spv::Label, &[label]);
-        module.0.extend(w.locals.0.iter().chain(&w.code.0));
-        module.put(Spv::FunctionEnd, &[]);
+        let sections = [&modes, &w.annotations, &w.declarations, &w.functions];
+        module.0.extend(sections.into_iter().flat_map(|section| &section.0));
         Ok(module.0)
     }
 }

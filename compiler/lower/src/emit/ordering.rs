@@ -15,7 +15,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn element_operands(&mut self, op: Spv, array: u32, volatile: bool) -> Vec<u32> {
-        let is_local = self.function.arrays[array as usize].space == Space::Local;
+        let is_local = self.arrays[array as usize].space == Space::Local;
         self.memory_operands(op, volatile, is_local.then_some(Scope::Workgroup), None)
     }
 

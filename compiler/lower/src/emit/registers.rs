@@ -22,7 +22,7 @@ fn values_used_by(function: &Function, step: &Step) -> Vec<Value> {
             blocks[block].body.iter().flat_map(|&value| &function[value].args).copied().collect()
         }
         Step::Pass { from, edge } => blocks[from].exit.edges[edge].args.clone(),
-        Step::Choose(Choice::Exit(block)) => blocks[block].exit.args.clone(),
+        Step::Choose(Choice::Exit(block)) | Step::Return(block) => blocks[block].exit.args.clone(),
         _ => Vec::new(),
     }
 }

@@ -32,7 +32,9 @@ pub struct Writer {
     pub floats: BTreeSet<Type>,
     pub annotations: Section,
     pub declarations: Section,
-    pub locals: Section,
+    pub functions: Section,
+    /// These two are of the function that is being written.
+    locals: Section,
     pub code: Section,
     pub globals: Vec<(Id, StorageClass)>,
     shared: FxHashMap<(Spv, Vec<u32>), Id>,
@@ -110,10 +112,14 @@ impl Writer {
         self.type_of(Spv::TypePointer, &[class as u32, pointee])
     }
 
+    pub fn plain_struct(&mut self, members: &[Id]) -> Id {
+        self.type_of(Spv::TypeStruct, members)
+    }
+
     /// A struct of one member, since only a member can have these decorations.
     pub fn decorated_block(&mut self, member: Id, decorations: &[Decoration]) -> Id {
         let key: Vec<u32> = decorations.iter().map(|&decoration| decoration as u32).chain([member]).collect();
-        self.share(Spv::TypeStruct, &key, |this| {
+        self.share(Spv::MemberDecorate, &key, |this| {
             let block = this.new_type(Spv::TypeStruct, &[member]);
             this.decorate(block, Decoration::Block, &[]);
             this.annotations.put(Spv::MemberDecorate, &[block, 0, Decoration::Offset as u32, 0]);
@@ -163,6 +169,14 @@ impl Writer {
             self.globals.push((id, class));
         }
         id
+    }
+
+    pub fn end_function(&mut self) {
+        let label = self.id();
+        self.functions.put(Spv::Label, &[label]);
+        self.functions.0.append(&mut self.locals.0);
+        self.functions.0.append(&mut self.code.0);
+        self.functions.put(Spv::FunctionEnd, &[]);
     }
 
     /// Appends an instruction with a result to the code.

@@ -132,6 +132,12 @@ impl<'f> Builder<'f> {
         self.shr(self.input(Input::Unforeseen, Type::I32), 31)
     }
 
+    /// The same number, in a form that no compiler can see through.
+    pub fn opaque(&self, number: Value) -> Value {
+        let ty = self.ty(number);
+        self.bitcast(self.xor(self.bits_of(number), self.unsigned(self.opaque_zero(), ty.as_int())), ty)
+    }
+
     pub fn input(&self, input: Input, ty: Type) -> Value {
         self.emit(Op::Input(input), ty, &[])
     }

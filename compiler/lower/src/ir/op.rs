@@ -46,7 +46,13 @@ pub enum Op {
     },
     /// Whether a generic pointer points into this space.
     InSpace(Space),
+    /// Of one of the module's functions; after inlining, of one of `Job::callees`.
     Call(FunctionId),
+    /// Gives a callee's parameters, while its body stands in the kernel: see `passes::inline::calls`. It takes what
+    /// the callee shares with its callers, so that such a variable stays in memory.
+    Enter(FunctionId),
+    /// Takes its results there.
+    Leave,
     /// The place at an address, given as its two words. Like the next, it stands just before its one use.
     AtAddress,
     /// The place at an index into a descriptor, which counts in what the access moves.

@@ -48,7 +48,7 @@ impl Display for Function {
             for &value in &block.body {
                 let inst = &self[value];
                 write!(out, "    ")?;
-                if inst.ty != Type::Void || matches!(inst.op, Op::Call(_)) {
+                if inst.ty != Type::Void || matches!(inst.op, Op::Call(_) | Op::Enter(_)) {
                     write!(out, "{}:{:?} = ", printer.name(value), inst.ty)?;
                 }
                 match inst.op {

@@ -98,9 +98,13 @@ impl Function {
             }
             Op::Sequence { .. } | Op::Clock(_) => args.is_empty(),
             Op::Printf => args.first() == Some(&I64),
-            Op::Call(_) | Op::Barrier(..) | Op::Fence(_) | Op::SubGroup(..) | Op::BoundImage(..) => {
-                !args.contains(&Type::Void)
-            }
+            Op::Call(_)
+            | Op::Enter(_)
+            | Op::Leave
+            | Op::Barrier(..)
+            | Op::Fence(_)
+            | Op::SubGroup(..)
+            | Op::BoundImage(..) => !args.contains(&Type::Void),
             _ => false,
         }
     }

@@ -8,21 +8,19 @@ use super::{Job, Shared};
 use crate::Result;
 use crate::ir::{Function, Op, Spv, Type, Value};
 
-/// The constant's bits, if it must be hidden. `is_chosen` says that it may become an operand of a selection.
-fn misread_bits(function: &Function, value: Value, is_chosen: bool) -> Option<u64> {
-    let (bits, ty) = (function.constant(value)?, function[value].ty);
-    if ty.bits() < 16 {
-        return None;
-    }
+/// Whether it is a constant that must be hidden. `is_chosen` says that it may become an operand of a selection.
+fn is_misread(function: &Function, value: Value, is_chosen: bool) -> bool {
+    let ty = function[value].ty;
+    let Some(bits) = function.constant(value).filter(|_| ty.bits() >= 16) else { return false };
     let magnitude = bits & !ty.sign_bit();
     let is_zero = magnitude == 0 && (ty.is_float() || (is_chosen && bits != 0));
-    (is_zero || (is_chosen && magnitude == ty.nearest_bits(1.0))).then_some(bits)
+    is_zero || (is_chosen && magnitude == ty.nearest_bits(1.0))
 }
 
 /// `None` where constants are safe; else whether the operands are chosen among.
 fn exposure(op: Op, ty: Type) -> Option<bool> {
     match op {
-        Op::Core(Spv::Select) | Op::StoreElement { .. } => Some(true),
+        Op::Core(Spv::Select) | Op::StoreElement { .. } | Op::Call(_) | Op::Leave => Some(true),
         Op::Core(_) | Op::Glsl(_) | Op::Mad if ty.is_float() => Some(false),
         _ => None,
     }
@@ -34,9 +32,9 @@ pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
     let leaves = function.used_leaves();
     function.prepend(|b| {
         for leaf in leaves {
-            let Some(bits) = misread_bits(&b.function(), leaf, true) else { continue };
-            let ty = b.ty(leaf);
-            hidden.insert(leaf, b.bitcast(b.xor(b.unsigned(b.opaque_zero(), ty.as_int()), bits), ty));
+            if is_misread(&b.function(), leaf, true) {
+                hidden.insert(leaf, b.opaque(leaf));
+            }
         }
     });
     if hidden.is_empty() {
@@ -48,7 +46,7 @@ pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
     function.expand(|b, inst| {
         let Some(is_chosen) = exposure(inst.op, inst.ty) else { return Ok(None) };
         let hide = |arg: &Value| {
-            *hidden.get(arg).filter(|_| misread_bits(&b.function(), *arg, is_chosen).is_some()).unwrap_or(arg)
+            *hidden.get(arg).filter(|_| is_misread(&b.function(), *arg, is_chosen)).unwrap_or(arg)
         };
         let args: Vec<Value> = inst.args.iter().map(hide).collect();
         Ok((args[..] != inst.args[..]).then(|| b.emit(inst.op, inst.ty, &args)))

@@ -15,7 +15,8 @@ fn moves_sign(inst: &Inst) -> bool {
 pub fn run(_: &mut Shared, job: &mut Job) -> Result<()> {
     let function = &mut job.function;
     let flow = Flow::new(function);
-    let shows_bits = |inst: &&Inst| matches!(inst.op, Op::Store(_) | Op::Core(Spv::Bitcast));
+    let shows_bits =
+        |inst: &&Inst| matches!(inst.op, Op::Store(_) | Op::Core(Spv::Bitcast) | Op::Call(_) | Op::Leave);
     let users = function.instructions().map(|(_, inst)| inst).filter(shows_bits);
     let mut waiting: Vec<Value> = users.flat_map(|inst| inst.args.iter().copied()).collect();
     let mut is_seen = vec![false; function.value_count()];

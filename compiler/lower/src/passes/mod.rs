@@ -8,6 +8,8 @@ mod emulate_short_storage;
 mod enclose_locks;
 mod fence_sub_groups;
 mod flow;
+mod hide_bit_factors;
+mod hide_halves;
 mod hide_zeros;
 mod inline;
 mod join_conditions;
@@ -26,6 +28,7 @@ mod pin_rounding;
 mod place_globals;
 mod promote;
 mod regroup_accesses;
+mod separate_functions;
 mod simplify;
 mod size_sub_groups;
 mod special;
@@ -34,6 +37,7 @@ mod split_longs;
 mod translate_addresses;
 mod trips;
 mod unroll;
+mod vary_private_indices;
 mod widen_integers;
 
 use kernel_interface::{Facts, PrintfString, Target};
@@ -65,6 +69,8 @@ impl<'a> Shared<'a> {
 pub struct Job {
     pub kernel: KernelDefinition,
     pub function: Function,
+    /// The functions that are still called. They have no bodies before `separate_functions`.
+    pub callees: Vec<Function>,
     /// Empty for the general pipeline.
     pub facts: Facts,
     /// The axis along which several of the launch's groups are one of Vulkan's, and how many.
@@ -126,6 +132,7 @@ const SPECIAL: Passes = &[
 
 const LATE: Passes = &[
     ("hide-operands", ALWAYS, pin_rounding::finish),
+    ("hide-halves", |target| target.quirks.skips_half_rounding, hide_halves::run),
     ("regroup-accesses", regroup_accesses::is_needed, regroup_accesses::run),
     ("lower-memory", ALWAYS, memory::run),
     ("emulate-short-storage", emulate_short_storage::is_needed, emulate_short_storage::run),
@@ -138,6 +145,11 @@ const LATE: Passes = &[
     ("lower-divisions", |target| !target.int64 || target.quirks.merges_wide_divisions, lower_divisions::run),
     ("widen-integers", widen_integers::is_needed, widen_integers::run),
     ("split-longs", |target| !target.int64, split_longs::run),
+    (
+        "hide-bit-factors",
+        |target| target.int64 && target.quirks.miscompiles_bit_products,
+        hide_bit_factors::run,
+    ),
     ("split-numbers", |target| target.int64 && target.quirks.miscompiles_longs, split_longs::numbers::run),
     ("convert-by-halves", |target| target.quirks.misrounds_unsigned_words, convert_by_halves::run),
     ("fence-sub-groups", |target| target.quirks.widens_sub_group_barriers, fence_sub_groups::run),
@@ -146,6 +158,8 @@ const LATE: Passes = &[
     ("keep-loops-apart", |target| target.quirks.merges_nested_loops, keep_loops_apart::run),
     ("keep-repeated-loads", |target| target.quirks.crashes_on_repeated_loads, keep_repeated_loads::run),
     ("hide-zeros", |target| target.quirks.confuses_signed_zeros, hide_zeros::run),
+    ("vary-private-indices", inline::keeps_calls, vary_private_indices::run),
+    ("separate-functions", inline::keeps_calls, separate_functions::run),
     ("merge-returns", ALWAYS, merge_returns::run),
 ];
 
@@ -178,8 +192,13 @@ impl Job {
     }
 
     fn verified(self, step: &str) -> Result<Self> {
-        self.function.verify().map_err(|fault| Error::Internal(format!("after {step}: {fault}")))?;
+        let verdict = self.functions().try_for_each(Function::verify);
+        verdict.map_err(|fault| Error::Internal(format!("after {step}: {fault}")))?;
         Ok(self)
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        std::iter::once(&self.function).chain(&self.callees)
     }
 }
 

@@ -61,10 +61,8 @@ pub fn finish(_: &mut Shared, job: &mut Job) -> Result<()> {
         .map(|(value, _)| value)
         .collect();
     function.rewrite(&function.graph(), |b, _, value, inst| {
-        let hidden = || {
-            b.bitcast(b.xor(b.bits_of(inst.args[0]), b.unsigned(b.opaque_zero(), inst.ty.as_int())), inst.ty)
-        };
-        Ok((inst.op == Op::Opaque).then(|| if is_hidden.contains(&value) { hidden() } else { inst.args[0] }))
+        let operand = || if is_hidden.contains(&value) { b.opaque(inst.args[0]) } else { inst.args[0] };
+        Ok((inst.op == Op::Opaque).then(operand))
     })
 }
 

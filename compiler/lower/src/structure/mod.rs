@@ -41,7 +41,10 @@ pub enum Step {
     /// Closes the innermost construct.
     End,
     Break,
-    Return,
+    /// Stands before a loop's `End`, and leaves the loop unless `next` is this label.
+    RepeatIf(u32),
+    /// With the results of this block.
+    Return(BlockId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,11 +61,20 @@ pub enum Choice {
     NextIsBelow(u32),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum LoopExits {
+    Break,
+    /// They pass the guards of the rest of the turn, and leave at its end. For `Quirks::keeps_calls`: in a shader with
+    /// calls, the driver may wait for ever where work-items break out of different constructs.
+    FallOut,
+}
+
 /// Nodes that wait for their turn in one sequence, earliest in reverse postorder first.
 type Queue = BinaryHeap<Reverse<usize>>;
 
 struct Structurer<'f> {
     function: &'f Function,
+    loop_exits: LoopExits,
     nest: Nest,
     graph: Graph,
     /// How many edges lead to each node, those that repeat a loop aside.
@@ -85,7 +97,7 @@ pub fn loop_depths(function: &Function) -> Result<Vec<u32>> {
     Ok(nest.loop_of[..function.blocks.len()].iter().map(|&id| nest.loops[id].depth).collect())
 }
 
-pub fn structure(function: &Function) -> Result<Vec<Step>> {
+pub fn structure(function: &Function, loop_exits: LoopExits) -> Result<Vec<Step>> {
     let nest = Nest::new(function)?;
     let graph = Graph::new(
         &nest.links.iter().map(|links| links.iter().map(|link| link.target).collect()).collect::<Vec<_>>(),
@@ -94,6 +106,7 @@ pub fn structure(function: &Function) -> Result<Vec<Step>> {
         |node: Node| graph.incoming[node].iter().filter(|edge| graph.rank[edge.0] < graph.rank[node]).count();
     let mut this = Structurer {
         function,
+        loop_exits,
         arrivals: (0..nest.links.len()).map(forward).collect(),
         after_node: vec![Vec::new(); nest.links.len()],
         after_loop: vec![Vec::new(); nest.loops.len()],
@@ -184,7 +197,7 @@ impl Structurer<'_> {
                 self.steps.push(Step::Block(node));
                 match block.exit.kind {
                     ExitKind::Return | ExitKind::Unreachable => {
-                        self.steps.push(Step::Return);
+                        self.steps.push(Step::Return(node));
                         return 0;
                     }
                     ExitKind::Jump => return self.edge(node, 0, level, NESTING, queue),
@@ -195,7 +208,8 @@ impl Structurer<'_> {
         };
         // After `if (...) break;` the rest follows, and is not nested.
         let leaves = |edge: usize| self.bound_for(node, edge) != level;
-        let nesting = if count == 2 && (leaves(0) || leaves(1)) { NESTING } else { nesting };
+        let breaks = self.loop_exits == LoopExits::Break && count == 2 && (leaves(0) || leaves(1));
+        let nesting = if breaks { NESTING } else { nesting };
         self.steps.push(Step::Choose(choice));
         let mut falling = 0;
         for edge in 0..count {
@@ -236,6 +250,9 @@ impl Structurer<'_> {
             return 1;
         }
         self.exits[self.nest.loops[bound_for].depth as usize] += 1;
+        if self.loop_exits == LoopExits::FallOut {
+            return 1;
+        }
         self.steps.push(Step::Break);
         0
     }
@@ -246,13 +263,21 @@ impl Structurer<'_> {
         let before = bound_further(self);
         self.steps.push(Step::Loop);
         self.sequence(header, id, nesting + 1);
+        if self.loop_exits == LoopExits::FallOut {
+            self.last_test = self.steps.len();
+            self.steps.push(Step::RepeatIf(self.label(id, header)));
+        }
         self.land(self.label(id, header));
         self.steps.push(Step::End);
         queue.extend(self.after_loop[id].iter().map(|&later| Reverse(self.graph.rank[later])));
-        if bound_further(self) > before {
+        let (arriving, passing) = (std::mem::take(&mut self.exits[outer]), bound_further(self) - before);
+        if self.loop_exits == LoopExits::FallOut {
+            return arriving + passing;
+        }
+        if passing > 0 {
             self.test_next(Choice::NextIsBelow((outer as u32) << 24));
             self.steps.extend([Step::Break, Step::End]);
         }
-        std::mem::take(&mut self.exits[outer])
+        arriving
     }
 }

@@ -1,6 +1,6 @@
 //! Random graphs, irreducible ones too, must take the same path after they are structured.
 
-use super::{Choice, Step, structure};
+use super::{Choice, LoopExits, Step, structure};
 use crate::ir::{BlockId, Exit, Function, Op, Type};
 
 fn function_of(successors: &[Vec<BlockId>]) -> Function {
@@ -49,7 +49,7 @@ fn follow(function: &Function, steps: &[Step], random: &mut fastrand::Rng) {
                 edge = random.usize(..edges.len().max(1));
                 expected = edges.get(edge).map(|edge| edge.target);
             }
-            Step::Return => return assert_eq!(expected, None),
+            Step::Return(_) => return assert_eq!(expected, None),
             Step::SetNext(label) => next = label,
             Step::SetRoute { dispatcher, route } => _ = routes.insert(dispatcher, route as usize),
             Step::Choose(choice) => {
@@ -68,7 +68,8 @@ fn follow(function: &Function, steps: &[Step], random: &mut fastrand::Rng) {
                 start if steps[start] == Step::Loop => at = start,
                 start => at = skip(steps, start + 1, NO_ARM),
             },
-            Step::Break => {
+            Step::RepeatIf(label) if next == label => {}
+            Step::Break | Step::RepeatIf(_) => {
                 let start = std::iter::from_fn(|| open.pop()).find(|&start| steps[start] == Step::Loop);
                 at = skip(steps, start.unwrap() + 1, NO_ARM);
             }
@@ -93,8 +94,11 @@ fn random_graphs_keep_their_paths() {
             (0..edges).map(&mut target).collect()
         };
         let function = function_of(&(0..count).map(&mut targets).collect::<Vec<_>>());
-        let steps = structure(&function).unwrap();
-        (0..4).for_each(|_| follow(&function, &steps, &mut random));
+        for exits in [LoopExits::Break, LoopExits::FallOut] {
+            let steps = structure(&function, exits).unwrap();
+            assert!(exits == LoopExits::Break || !steps.contains(&Step::Break));
+            (0..4).for_each(|_| follow(&function, &steps, &mut random));
+        }
     }
 }
 
@@ -102,7 +106,7 @@ fn random_graphs_keep_their_paths() {
 fn structured_code_needs_no_guard() {
     // while (1) { if (2) 3; else 4; if (5) break; } 6
     let function = function_of(&[vec![1], vec![2, 6], vec![3, 4], vec![5], vec![5], vec![6, 1], vec![]]);
-    let steps = structure(&function).unwrap();
+    let steps = structure(&function, LoopExits::Break).unwrap();
     assert!(
         !steps.iter().any(|step| matches!(step, Step::SetNext(_) | Step::Choose(Choice::NextIs(_)))),
         "{steps:?}"
@@ -114,7 +118,7 @@ fn structured_code_needs_no_guard() {
 fn a_long_ladder_is_not_nested_deeply() {
     let count = 20_000;
     let rung = |block| if block + 1 == count { Vec::new() } else { vec![block + 1, count - 1] };
-    let steps = structure(&function_of(&(0..count).map(rung).collect::<Vec<_>>())).unwrap();
+    let steps = structure(&function_of(&(0..count).map(rung).collect::<Vec<_>>()), LoopExits::Break).unwrap();
     let change = |step: &Step| i32::from(matches!(step, Step::Choose(_))) - i32::from(*step == Step::End);
     let depths = steps.iter().scan(0, |depth, step| Some(std::mem::replace(depth, *depth + change(step))));
     assert!(depths.max() < Some(64));

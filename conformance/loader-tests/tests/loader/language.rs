@@ -8,6 +8,7 @@ tests! {
         doubles_keep_denormals, atomics_of_opencl_c_3_0, integer_dot_products, long_loops_run_to_their_end;
     // Validation takes the atomics of a launch that is cut into regions for a hazard.
     &[DEFAULT, DESCRIPTORS, CLSPV, SMALL_CLSPV] => printf_past_its_buffer_loses_only_output;
+    NATIVE => a_conversion_to_a_half_and_back_rounds;
     EACH_COMPILER => two_wide_divisions_share_a_divisor;
 }
 
@@ -108,6 +109,25 @@ fn half_arithmetic() -> Outcome {
     let values = cl.buffer(&[0x3C00u16, 0xC000, 0x3400, 0x1234])?;
     cl.queue.launch(kernel.with(&[&values, &0x4000u16])?, 3)?;
     cl.expect(&values, &[0x4200u16, 0xC200, 0x3E00, 0x1234]);
+    Ok(())
+}
+
+fn a_conversion_to_a_half_and_back_rounds() -> Outcome {
+    let cl = Cl::open()?;
+    cl.require("cl_khr_fp16")?;
+    let kernel = cl.kernel(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global float4 *values) {
+            float4 x = values[0];
+            half kept;
+            vstore_half(x.w, 0, &kept);
+            values[0] = (float4)((half)x.x, (half)(int)x.y, (half)(uint)x.z, vload_half(0, &kept)) + 1;
+        }",
+    )?;
+    // From 2,048 on halves lie 2 apart, and from 4,096 on 4.
+    let values = cl.buffer(&[2049.5f32, -4097.0, 4099.0, 2051.0])?;
+    cl.queue.launch(kernel.with(&[&values])?, 1)?;
+    cl.expect(&values, &[2051f32, -4095.0, 4101.0, 2053.0]);
     Ok(())
 }
 

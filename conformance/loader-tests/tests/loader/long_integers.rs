@@ -4,6 +4,7 @@ use crate::harness::prelude::*;
 
 tests! {
     NATIVE => operators, built_ins, conversions;
+    &[DEFAULT, SPECIAL, QUIRKS] => an_index_of_one_bit_is_scaled;
 }
 
 type Expected = fn(u64, u64) -> u64;
@@ -110,4 +111,42 @@ fn conversions() -> Outcome {
         ("(long)((float)p / 4)", |x, _| (x as i64 as f32 / 4.0) as i64 as u64),
         ("convert_int_sat(p)", |x, _| signed(x).clamp(i32::MIN.into(), i32::MAX.into()) as u64),
     ])
+}
+
+/// Each pair has a kernel of its own, since a driver's compiler treats a value with several uses differently.
+fn an_index_of_one_bit_is_scaled() -> Outcome {
+    let bits: &[(&str, Expected)] = &[
+        ("(uint)(x / 7) % 2", |x, _| x / 7 % 2),
+        ("(uint)(x >> 9) & 1", |x, _| x >> 9 & 1),
+        ("(uint)(x / 7) % get_local_size(0)", |x, _| x / 7 % 2),
+        ("((uint)(x / 7) & 8) != 0", |x, _| (x / 7) >> 3 & 1),
+    ];
+    let uses: &[(&str, Expected)] = &[
+        ("((global const Record *)bytes)[BIT].bytes[2]", |bit, _| 13 * bit + 2),
+        ("bytes[(ulong)(BIT) * (y & 63)]", |bit, y| bit * (y & 63)),
+        ("bytes[(y & 63) + (ulong)(BIT) * 13]", |bit, y| (y & 63) + 13 * bit),
+    ];
+    let forms = Vec::from_iter(bits.iter().flat_map(|bit| uses.iter().map(move |used| (bit, used))));
+    let kernels = table(forms.len(), |n| {
+        format!(
+            "kernel void k{n}(global ulong *out, global ulong2 *in, global const uchar *bytes) {{
+                ulong x = in[get_global_id(0)].x, y = in[get_global_id(0)].y;
+                out[get_global_id(0)] = {};
+            }}\n",
+            forms[n].1.0.replace("BIT", forms[n].0.0)
+        )
+    });
+    let source = format!("typedef struct {{ uchar bytes[13]; }} Record;\n{}", kernels.concat());
+    let (cl, pairs) = (Cl::open()?, noise::<[u64; 2]>(2, 64));
+    let (out, input, bytes) = (cl.zeros(2 * 64)?, cl.buffer(&pairs)?, cl.buffer(&table(128, |n| n as u8))?);
+    for options in ["", "-cl-opt-disable"] {
+        let program = cl.context.build(&source, options)?;
+        for (n, (bit, used)) in forms.iter().enumerate() {
+            let kernel = program.kernel(&format!("k{n}"))?;
+            cl.queue.launch(kernel.with(&[&out, &input, &bytes])?, Range::new([64]).local([2]))?;
+            let expected = Vec::from_iter(pairs.iter().map(|&[x, y]| used.1(bit.1(x, y), y)));
+            assert_eq!(cl.queue.read_all::<u64>(&out)?, expected, "{} of {} {options}", used.0, bit.0);
+        }
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ use crate::harness::prelude::*;
 
 tests! {
     &[SPECIAL, SMALL_DEVICE] => calls_share_one_copy;
+    &[DEFAULT, SPECIAL, QUIRKS] => kept_calls_pass_each_kind_of_value;
     ONCE => barriers_still_meet_around_shared_copies;
 }
 
@@ -100,4 +101,57 @@ fn barriers_still_meet_around_shared_copies() -> Outcome {
         barrier(CLK_LOCAL_MEM_FENCE);
         call(passed[31 - id]);";
     agrees(200, body, |call, id| call(call(31 - id)))
+}
+
+/// The calls that are never made give the kernel its size, and a driver can drop them before it generates code. `own` is
+/// the same variable in each call, and a branch on it parts the work-items. Some leave two loops at once.
+fn kept_calls_pass_each_kind_of_value() -> Outcome {
+    const CALLS: u32 = 56;
+    let mixing = "x = (x ^ x >> 13) * 2654435761u; ".repeat(ROUNDS as usize);
+    let (ballast, never) = (mixing.repeat(70), "own = ballast(own); ".repeat(15));
+    let calls = "pair = step(&own, (char)own, own & 4, pair.y, wide += pair.x, in); ".repeat(CALLS as usize);
+    let source = format!(
+        "__attribute__((noinline)) uint ballast(uint x) {{ {ballast} return x; }}
+        __attribute__((noinline))
+        short2 step(private uint *own, char small, bool flag, float real, ulong wide, global const uint *in) {{
+            uint x = small + (uint)(wide >> 20) + get_local_id(0);
+            {mixing}
+            if (*own & 1) for (uint turn = 0; turn < x % 4; turn++) for (uint at = 0; at <= turn + x % 2; at++) {{
+                if ((*own += in[at]) % 5 == 0) goto done;
+            }}
+            *own += x >> 3;
+        done:
+            return (short2)(x, (int)(flag ? fabs(real) : -real) + 5);
+        }}
+        kernel void k(global uint *out, global const uint *in) {{
+            uint own = get_global_id(0);
+            ulong wide = 1ul << 40;
+            short2 pair = 1;
+            if (get_work_dim() == 3) {{ {never} }}
+            {calls}
+            out[get_global_id(0)] = own + pair.x * pair.y;
+        }}"
+    );
+    let (cl, words) = (Cl::open()?, noise::<u32>(300, 64));
+    let expected = |id: u32| {
+        let (mut own, mut wide, mut pair) = (id, 1u64 << 40, [1i16; 2]);
+        for _ in 0..CALLS {
+            wide = wide.wrapping_add_signed(pair[0].into());
+            let (flag, real) = (own & 4 != 0, i32::from(pair[1]));
+            let start = (own as i8 as u32).wrapping_add((wide >> 20) as u32).wrapping_add(id);
+            let x = (0..ROUNDS).fold(start, |x, _| (x ^ x >> 13).wrapping_mul(2_654_435_761));
+            let turns = if own & 1 == 1 { x % 4 } else { 0 };
+            let leaves_early = (0..turns).flat_map(|turn| 0..=turn + x % 2).any(|at| {
+                own = own.wrapping_add(words[at as usize]);
+                own % 5 == 0
+            });
+            own = own.wrapping_add(if leaves_early { 0 } else { x >> 3 });
+            pair = [x as i16, (if flag { real.abs() } else { -real } + 5) as i16];
+        }
+        own.wrapping_add_signed(i32::from(pair[0]) * i32::from(pair[1]))
+    };
+    let (out, input) = (cl.zeros(ITEMS)?, cl.buffer(&words)?);
+    cl.queue.launch(cl.kernel(&source)?.with(&[&out, &input])?, Range::new([ITEMS]).local([ITEMS]))?;
+    cl.expect(&out, &table(ITEMS, |id| expected(id as u32)));
+    Ok(())
 }

@@ -1,20 +1,27 @@
-//! Leaves no call. Vulkan's drivers would inline each one, however large the shader grew.
+//! Inlines calls. Most of Vulkan's drivers would inline each one that is left, however large the shader grew.
 //!
 //! Each function is optimised once, before its callers, with its small callees inlined. The large ones are then inlined
-//! from the kernel down, which takes linear time. Where that would give a huge kernel, `subroutines` has the calls of
-//! a function share one copy.
+//! from the kernel down, which takes linear time. Where that would give a huge kernel, the calls of a function share one
+//! copy: `calls` keeps them for a driver that does, and `subroutines` makes jumps of them for any other.
 
+mod calls;
 mod copy;
+mod site;
 mod subroutines;
 
 use std::collections::BTreeMap;
+
+use kernel_interface::Target;
+use rustc_hash::FxHashSet;
 
 use super::{Job, Shared};
 use crate::error::{bail, ensure, error};
 use crate::ir::{Builder, ENTRY, Exit, Function, FunctionId, Module, Op, Symbols, Type};
 use crate::{Result, limits};
+use calls::Calls;
 use copy::copy;
-use subroutines::{Site, Subroutines};
+use site::Site;
+use subroutines::Subroutines;
 
 /// These count instructions.
 const SMALL: u64 = 150;
@@ -22,6 +29,8 @@ const SMALL: u64 = 150;
 const HUGE: u64 = 150_000;
 const BEARABLE: u64 = 8_000;
 const LEAST_SAVING: u64 = 1_000;
+/// NVIDIA gets jumps right, and calls not always, so only code that it could not compile in time with jumps keeps them.
+const MOST_WITH_JUMPS: u64 = 10_000;
 
 #[derive(Clone, Copy)]
 enum State {
@@ -44,6 +53,11 @@ pub struct Inliner {
     states: Vec<State>,
     finished: usize,
     copied: u64,
+}
+
+/// A pointer that is passed to a callee must be an address.
+pub fn keeps_calls(target: &Target) -> bool {
+    target.quirks.keeps_calls && target.addresses && target.int64
 }
 
 pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
@@ -73,7 +87,9 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     if !callees(&job.function).is_empty() {
         super::optimise(&mut job.function)?;
         inliner.flatten_huge_callees(functions, &job.function)?;
-        job.function = inliner.flattened(functions, &job.function)?;
+        let keeps_calls = keeps_calls(shared.target)
+            && inliner.size_of_callees(functions, &job.function)? > MOST_WITH_JUMPS;
+        (job.function, job.callees) = inliner.flattened(functions, &job.function, keeps_calls)?;
     }
     Ok(())
 }
@@ -104,6 +120,18 @@ impl Inliner {
             summary.may_share &= callee.may_share;
         }
         summary
+    }
+
+    /// With each function that it reaches counted once.
+    fn size_of_callees(&self, functions: &Symbols<Function>, root: &Function) -> Result<u64> {
+        let (mut waiting, mut seen, mut size) = (callees(root), FxHashSet::default(), 0);
+        while let Some(id) = waiting.pop() {
+            if seen.insert(id) {
+                size += self.summary(id).own_size;
+                waiting.extend(callees(functions.get(id)?));
+            }
+        }
+        Ok(size)
     }
 
     fn finish(
@@ -163,14 +191,20 @@ impl Inliner {
         for id in callees(caller) {
             let summary = self.summary(id);
             if summary.may_share && summary.inlined_size > HUGE.max(summary.own_size) {
-                let flat = self.flattened(functions, functions.get(id)?)?;
+                let (flat, _) = self.flattened(functions, functions.get(id)?, false)?;
                 self.finish(functions, id, flat, summary.rank)?;
             }
         }
         Ok(())
     }
 
-    fn flattened(&mut self, functions: &Symbols<Function>, root: &Function) -> Result<Function> {
+    /// Also gives the signatures of the functions that it still calls.
+    fn flattened(
+        &mut self,
+        functions: &Symbols<Function>,
+        root: &Function,
+        keeps_calls: bool,
+    ) -> Result<(Function, Vec<Function>)> {
         let Summary { inlined_size, may_share, .. } = self.summarise(root);
         let shares = may_share && inlined_size > HUGE;
         let mut flat = Function::default();
@@ -191,7 +225,7 @@ impl Inliner {
             })
         };
         b.end_block(Exit::leave(copy_here(root, &params, &mut found)));
-        let mut subroutines = Subroutines::default();
+        let (mut subroutines, mut calls) = (Subroutines::default(), Calls::default());
         let mut waiting: BTreeMap<_, Vec<Site>> = BTreeMap::new();
         loop {
             for (id, site) in found.drain(..) {
@@ -203,7 +237,12 @@ impl Inliner {
             let saving = self.summary(id).inlined_size.saturating_mul(sites.len() as u64 - 1);
             if shares && saving >= LEAST_SAVING && self.size_with(&b, &waiting, id, &sites) > BEARABLE {
                 self.count_copy(id)?;
-                subroutines.add(&b, sites, |args| copy_here(callee, args, &mut found));
+                let body = |args: &[_]| copy_here(callee, args, &mut found);
+                if keeps_calls {
+                    calls.add(&b, callee, sites, body)
+                } else {
+                    subroutines.add(&b, sites, body)
+                }
                 continue;
             }
             for site in sites {
@@ -212,7 +251,8 @@ impl Inliner {
             }
         }
         subroutines.connect(&mut flat, start);
-        Ok(flat)
+        let signatures = calls.connect(&mut flat, start);
+        Ok((flat, signatures))
     }
 
     /// What the function would grow to if all the calls that are left were inlined.

@@ -8,38 +8,16 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::site::{Site, all_args, invariant, remake, take_common_args};
 use crate::builtins::{load_lanes, store_lanes};
 use crate::ir::{BlockId, Builder, ENTRY, Exit, Function, Op, Space, Type, Value};
 
-/// The switch makes a loop of all the code, in which work-items no longer meet where their program has them meet. And
-/// an image that was saved could not be traced to its argument.
+/// The switch makes a loop of all the code, in which work-items no longer meet where their program has them meet. Nor
+/// do they always after a call that NVIDIA keeps. And an image that was passed could not be traced to its argument.
 pub fn forbids(op: Op) -> bool {
     match op {
-        Op::Load(access) => access.volatile,
-        _ => matches!(op, Op::Barrier(..) | Op::SubGroup(..) | Op::Atomic(..) | Op::Image(_)),
-    }
-}
-
-/// A call at the end of a block. The block that follows has its results for parameters.
-pub struct Site {
-    block: BlockId,
-    args: Vec<Value>,
-    after: BlockId,
-}
-
-impl Site {
-    /// Ends the builder's block, and goes on in the next.
-    pub fn cut(b: &Builder, args: &[Value], results: &[Type]) -> (Self, Vec<Value>) {
-        let site = Self { block: b.block(), args: args.to_vec(), after: b.new_block() };
-        b.end_block(Exit { args: args.to_vec(), ..Exit::jump(site.after, Vec::new()) });
-        b.move_to(site.after);
-        let results = b.add_params(site.after, results.iter().copied());
-        (site, results)
-    }
-
-    pub fn inline(self, b: &Builder, body: impl FnOnce(&[Value]) -> Vec<Value>) {
-        b.move_to(self.block);
-        b.end_block(Exit::jump(self.after, body(&self.args)));
+        Op::Load(access) | Op::Store(access) => access.volatile,
+        _ => matches!(op, Op::Barrier(..) | Op::Fence(_) | Op::SubGroup(..) | Op::Atomic(..) | Op::Image(_)),
     }
 }
 
@@ -60,18 +38,8 @@ impl Subroutines {
     pub fn add(&mut self, b: &Builder, mut sites: Vec<Site>, body: impl FnOnce(&[Value]) -> Vec<Value>) {
         let entry = b.new_block();
         b.move_to(entry);
-        let (mut args, mut passed) = (Vec::new(), Vec::new());
-        for index in 0..sites[0].args.len() {
-            let known = |site: &Site| invariant(&b.function(), site.args[index]);
-            match known(&sites[0]).filter(|&first| sites.iter().all(|site| known(site) == Some(first))) {
-                Some(common) => args.push(remake(b, common)),
-                None => {
-                    args.extend(b.add_params(entry, [b.ty(sites[0].args[index])]));
-                    passed.push(index);
-                }
-            }
-        }
-        sites.iter_mut().for_each(|site| site.args = passed.iter().map(|&index| site.args[index]).collect());
+        let common = take_common_args(b, &mut sites);
+        let args = all_args(&common, b.add_params(entry, sites[0].args.iter().map(|&arg| b.ty(arg))));
         let number = b.add_params(entry, [Type::I32]);
         let results =
             body(&args).into_iter().map(|result| Place::new(b, b.ty(result)).store(b, result)).collect();
@@ -120,16 +88,6 @@ impl Subroutines {
         b.end_block(Exit::switch(number, start, &cases));
         keep_at_home(function, &homes);
     }
-}
-
-/// The base and the offset of a value that can be made anywhere. Saving an address would keep its variable in memory.
-fn invariant(function: &Function, value: Value) -> Option<(Value, u64)> {
-    let (base, offset) = function.base_and_offset(value);
-    (function[base].op.is_leaf() || function.blocks[ENTRY].params.contains(&base)).then_some((base, offset))
-}
-
-fn remake(b: &Builder, (base, offset): (Value, u64)) -> Value {
-    if offset == 0 { base } else { b.offset_bytes(base, offset) }
 }
 
 /// Private memory for one value.

@@ -42,6 +42,7 @@ fn parents<'a>(function: &'a Function, flow: &'a Flow, value: Value) -> Option<&
 fn contained_operands(op: Op) -> usize {
     match op {
         Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Offset { .. } | Op::InSpace(_) => 1,
+        Op::Enter(_) => usize::MAX,
         _ if op == Op::Core(Spv::Select) || is_comparison(op) => 3,
         _ => 0,
     }

@@ -2,13 +2,15 @@
 //!
 //! `UPDATE_EXPECT=1` rewrites the snapshots.
 
+mod quirks;
+
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::{Command, Stdio};
 
 use kernel_interface::{
-    ArgumentKind, Executable, Fact, Facts, FloatControls, Narrowing, Quirks, SmallStorage, SubGroups, Target,
+    ArgumentKind, Executable, FloatControls, Narrowing, Quirks, SmallStorage, SubGroups, Target,
 };
 use spirv_lower::{Code, Error, Program, Unit, UnitOptions, specialisation_constants};
 
@@ -115,7 +117,7 @@ fn passes_match_their_snapshots() {
             }
         };
         lower_for(&target(), vec![code_of(name, bytes_of(name))], Some(&mut observer)).unwrap();
-        expect_test::expect_file![format!("snapshots/{name}.txt")].assert_eq(&dump);
+        expect_test::expect_file![format!("../snapshots/{name}.txt")].assert_eq(&dump);
     }
 }
 
@@ -212,69 +214,6 @@ next:
         kernel_with(body, "%S = type { i32 }\n@table = addrspace(2) constant [3 x %S] zeroinitializer");
     let last = final_form(code);
     assert!(last.contains("Offset { scale: 4 } DataAddress(0), 2:I64"), "{last}");
-}
-
-#[test]
-fn short_divisions_and_bit_counts_are_done_on_words() {
-    let body = "  %x = load i8, ptr addrspace(1) %out, align 1
-  %ones = call i8 @llvm.ctpop.i8(i8 %x)
-  %rest = srem i8 100, %ones
-  store i8 %rest, ptr addrspace(1) %out, align 1";
-    let last = final_form_for(&with_quirks(), kernel_with(body, "declare i8 @llvm.ctpop.i8(i8)"));
-    assert!(last.contains(":I32 = SDiv") && !last.contains(":I8 = SDiv"), "{last}");
-    assert!(last.contains("65536:I32"), "{last}");
-}
-
-/// Three rounds of `inner`, which starts at `%inner` and ends at `%after`, each with a barrier.
-fn in_rounds(inner: &str) -> Code {
-    let body = format!(
-        "  br label %round
-round:
-  %turn = phi i32 [ 0, %0 ], [ %next, %after ]
-  br label %inner
-{inner}
-  call void @_Z7barrierj(i32 1)
-  %next = add i32 %turn, 1
-  %more = icmp ult i32 %next, 3
-  br i1 %more, label %round, label %end
-end:"
-    );
-    kernel_with(
-        &body,
-        "declare void @_Z7barrierj(i32)\ndeclare i32 @_Z11atomic_xchgPU3AS1Vii(ptr addrspace(1), i32)",
-    )
-}
-
-const TRY_LOCK: &str = "  %old = call i32 @_Z11atomic_xchgPU3AS1Vii(ptr addrspace(1) %out, i32 1)
-  %held = icmp ne i32 %old, 0";
-
-#[test]
-fn a_loop_with_only_a_flag_is_kept_apart_from_the_one_around_it() {
-    let fences = |step: &str| {
-        let inner = format!(
-            "inner:\n  %state = phi i32 [ 0, %round ], [ %later, %inner ]\n{TRY_LOCK}\n  %later = {step}
-  %again = icmp ult i32 %later, %old\n  br i1 %again, label %inner, label %after\nafter:"
-        );
-        final_form_for(&with_quirks(), in_rounds(&inner)).matches("    Fence(").count()
-    };
-    assert_eq!([fences("select i1 %held, i32 %state, i32 1"), fences("add i32 %state, 1")], [1, 0]);
-}
-
-#[test]
-fn each_unrolled_copy_of_a_lock_s_loop_keeps_its_vote() {
-    const VOTE: u32 = 5 << 16 | spirv::Op::GroupNonUniformAny as u32;
-    let inner = format!(
-        "inner:\n{TRY_LOCK}\n  br i1 %held, label %inner, label %after
-after:\n  store volatile i32 0, ptr addrspace(1) %out, align 4"
-    );
-    let (target, units) =
-        (with_quirks(), [Unit { code: in_rounds(&inner), options: UnitOptions::default() }]);
-    let facts =
-        Facts { work_dim: 1, local_size: [64, 1, 1], arguments: vec![Fact::Unknown], ..Facts::default() };
-    let program = || Program::link(&units, &target).unwrap();
-    let votes = |shader: &[u32]| shader.iter().filter(|&&word| word == VOTE).count();
-    assert_eq!(votes(&program().lower(None).unwrap().shaders[0]), 1);
-    assert_eq!(votes(&program().specialise(0, &facts, None).unwrap().shader), 3);
 }
 
 #[test]
