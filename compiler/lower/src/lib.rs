@@ -97,17 +97,10 @@ impl<'a> Program<'a> {
     /// The OpenCL C of the maths functions that the kernels call; `None` if they call none. Compile it with
     /// optimisation and none of the program's options, and give the result to [`Program::add_library`].
     pub fn library_source(&self) -> Option<String> {
-        let functions = &self.module.functions;
-        let mut is_called = vec![false; functions.count()];
-        let mut waiting: Vec<_> =
-            self.module.kernels.iter().flat_map(|kernel| passes::callees(&kernel.entry)).collect();
-        while let Some(id) = waiting.pop() {
-            if !std::mem::replace(&mut is_called[id as usize], true) {
-                waiting.extend(functions.get(id).into_iter().flat_map(passes::callees));
-            }
-        }
+        let entries = self.module.kernels.iter().map(|kernel| &kernel.entry);
+        let called = passes::reachable(&self.module.functions, entries);
         let calls =
-            self.module.library_calls.iter().filter(|call| call.1.is_some_and(|id| is_called[id as usize]));
+            self.module.library_calls.iter().filter(|call| call.1.is_some_and(|id| called.contains(&id)));
         let builtins: Vec<_> = calls.map(|call| call.0.clone()).collect();
         let options = device_library::Options { relaxed: self.unsafe_math };
         (!builtins.is_empty()).then(|| device_library::for_builtins(&builtins, self.target, options))

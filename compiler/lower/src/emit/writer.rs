@@ -119,6 +119,7 @@ impl Writer {
     /// A struct of one member, since only a member can have these decorations.
     pub fn decorated_block(&mut self, member: Id, decorations: &[Decoration]) -> Id {
         let key: Vec<u32> = decorations.iter().map(|&decoration| decoration as u32).chain([member]).collect();
+        // Under `TypeStruct`, the key could be that of a `plain_struct`.
         self.share(Spv::MemberDecorate, &key, |this| {
             let block = this.new_type(Spv::TypeStruct, &[member]);
             this.decorate(block, Decoration::Block, &[]);

@@ -262,6 +262,11 @@ impl Function {
         self.blocks.iter().flat_map(|block| &block.body).map(|&value| (value, &self[value]))
     }
 
+    /// Every block parameter and instruction.
+    pub fn defined_values(&self) -> impl Iterator<Item = Value> {
+        self.blocks.iter().flat_map(|block| block.params.iter().chain(&block.body)).copied()
+    }
+
     /// Every operand of every instruction and exit.
     pub fn uses(&self) -> impl Iterator<Item = Value> {
         let operands = self.instructions().flat_map(|(_, inst)| inst.args.iter().copied());

@@ -48,15 +48,17 @@ fn factors(function: &Function, inst: &Inst) -> std::ops::Range<usize> {
 fn suspects(function: &Function) -> FxHashSet<Value> {
     let flow = Flow::new(function);
     let uses = IntegerUses::new(function, &flow);
-    let defined = || function.blocks.iter().flat_map(|block| block.params.iter().chain(&block.body)).copied();
-    let longs = defined().chain(function.used_leaves()).filter(|&value| function[value].ty == Type::I64);
+    let longs = function
+        .defined_values()
+        .chain(function.used_leaves())
+        .filter(|&value| function[value].ty == Type::I64);
     let from_longs = uses.reached_from(longs.collect());
     let is_flag = |value: Value| {
         let choices = flow.choices(function, value).filter(|_| function[value].ty.is_int());
         choices.is_some_and(|all| all.iter().all(|&choice| function.constant(choice).is_some()))
     };
     let takes_bit = |value: Value| from_longs.contains(&value) && keeps_few_bits(function, &function[value]);
-    uses.reached_from(defined().filter(|&value| is_flag(value) || takes_bit(value)).collect())
+    uses.reached_from(function.defined_values().filter(|&value| is_flag(value) || takes_bit(value)).collect())
 }
 
 /// The driver may find that all but one of them are zeros, or that an operand is a constant. A remainder may be made
@@ -82,7 +84,7 @@ struct IntegerUses<'f> {
 impl<'f> IntegerUses<'f> {
     fn new(function: &'f Function, flow: &Flow) -> Self {
         let (mut users, mut loads) = (vec![Vec::new(); function.value_count()], Vec::new());
-        for &value in function.blocks.iter().flat_map(|block| block.params.iter().chain(&block.body)) {
+        for value in function.defined_values() {
             let inst = &function[value];
             let sources = match inst.op {
                 Op::Store(_) | Op::StoreElement { .. } => &inst.args[1..],

@@ -43,7 +43,7 @@ mod widen_integers;
 use kernel_interface::{Facts, PrintfString, Target};
 
 pub use bind_images::dimensions;
-pub use inline::callees;
+pub use inline::{callees, reachable};
 
 use crate::ir::{Function, KernelDefinition, Module};
 use crate::{Error, Observer, Result};

@@ -69,12 +69,11 @@ pub fn finish(_: &mut Shared, job: &mut Job) -> Result<()> {
 /// The values that may be constants in some turn of some loop. Any integer that is computed counts as one.
 fn foreseeable(function: &Function) -> Vec<bool> {
     let flow = Flow::new(function);
-    let defined = function.blocks.iter().flat_map(|block| block.params.iter().chain(&block.body)).copied();
     let mut users = vec![Vec::new(); function.value_count()];
     // How many more of its operands must be foreseeable for each value to be.
     let mut missing = vec![usize::MAX; function.value_count()];
     let mut waiting = Vec::new();
-    for value in defined.chain(function.used_leaves()) {
+    for value in function.defined_values().chain(function.used_leaves()) {
         let inst = &function[value];
         let (operands, count): (&[Value], _) = match (inst.op, flow.choices(function, value)) {
             (Op::Load(access), _) if !matches!(access.space, Space::Private | Space::Generic) => continue,

@@ -34,7 +34,7 @@ fn unpack(b: &Builder, whole: Value, types: &[Type]) -> Vec<Value> {
         match ty {
             _ if passed_as(ty) == ty => value,
             Type::Bool => b.ne(value, 0),
-            _ => b.bitcast(b.unsigned(value, ty.as_int()), ty),
+            _ => b.cut_bits(value, 0, ty),
         }
     };
     (0..).zip(types).map(unpack_one).collect()

@@ -87,8 +87,9 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     if !callees(&job.function).is_empty() {
         super::optimise(&mut job.function)?;
         inliner.flatten_huge_callees(functions, &job.function)?;
-        let keeps_calls = keeps_calls(shared.target)
-            && inliner.size_of_callees(functions, &job.function)? > MOST_WITH_JUMPS;
+        let sizes =
+            || reachable(functions, [&job.function]).into_iter().map(|id| inliner.summary(id).own_size);
+        let keeps_calls = keeps_calls(shared.target) && sizes().sum::<u64>() > MOST_WITH_JUMPS;
         (job.function, job.callees) = inliner.flattened(functions, &job.function, keeps_calls)?;
     }
     Ok(())
@@ -99,6 +100,21 @@ pub fn callees(function: &Function) -> Vec<FunctionId> {
         .instructions()
         .filter_map(|(_, inst)| if let Op::Call(callee) = inst.op { Some(callee) } else { None })
         .collect()
+}
+
+/// The functions that the roots call, directly or not. Some may have no definition.
+pub fn reachable<'f>(
+    functions: &Symbols<Function>,
+    roots: impl IntoIterator<Item = &'f Function>,
+) -> FxHashSet<FunctionId> {
+    let mut waiting: Vec<_> = roots.into_iter().flat_map(callees).collect();
+    let mut reached = FxHashSet::default();
+    while let Some(id) = waiting.pop() {
+        if reached.insert(id) {
+            waiting.extend(functions.get(id).into_iter().flat_map(callees));
+        }
+    }
+    reached
 }
 
 impl Inliner {
@@ -120,18 +136,6 @@ impl Inliner {
             summary.may_share &= callee.may_share;
         }
         summary
-    }
-
-    /// With each function that it reaches counted once.
-    fn size_of_callees(&self, functions: &Symbols<Function>, root: &Function) -> Result<u64> {
-        let (mut waiting, mut seen, mut size) = (callees(root), FxHashSet::default(), 0);
-        while let Some(id) = waiting.pop() {
-            if seen.insert(id) {
-                size += self.summary(id).own_size;
-                waiting.extend(callees(functions.get(id)?));
-            }
-        }
-        Ok(size)
     }
 
     fn finish(

@@ -57,10 +57,12 @@ impl Provenance {
         let (flow, count) = (Flow::new(function), function.value_count());
         let mut this = Self { origins: vec![0; count], classes: (0..=count).collect() };
         let mut children: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
-        let defined =
-            function.blocks.iter().flat_map(|block| block.params.iter().chain(&block.body)).copied();
         let mut waiting = Vec::new();
-        for value in defined.chain(function.used_leaves()).filter(|&value| function[value].ty == Type::I64) {
+        for value in function
+            .defined_values()
+            .chain(function.used_leaves())
+            .filter(|&value| function[value].ty == Type::I64)
+        {
             if let Some(parents) = parents(function, &flow, value) {
                 for &parent in parents {
                     children.entry(parent).or_default().push(value);
