@@ -48,19 +48,28 @@ fn commands_reach_each_level() -> Outcome {
 
 fn layers_are_copied_between_levels() -> Outcome {
     let cl = open()?;
-    let shape = ImageShape {
-        kind: CL_MEM_OBJECT_IMAGE1D_ARRAY,
-        order: CL_R,
-        channel: CL_UNSIGNED_INT32,
-        size: [381, 38, 1],
-    };
-    let [from, to] = [(); 2].map(|()| cl.context.image_with_levels(0, shape, None, 6).unwrap());
-    let (region, mut copied) = ([47, 38, 1], vec![0u32; 47 * 38]);
+    copy_layers(&cl, [381, 38, 1], 6, [47, 38, 1], [[0, 0], [0, 0]])?;
+    copy_layers(&cl, [652, 9, 1], LEVELS as u32, [70, 7, 1], [[3, 1], [5, 2]])
+}
+
+/// `corners` has the first texel and layer of the source, and of the target.
+fn copy_layers(
+    cl: &Cl,
+    size: [usize; 3],
+    levels: u32,
+    region: [usize; 3],
+    corners: [[usize; 2]; 2],
+) -> Outcome {
+    let shape =
+        ImageShape { kind: CL_MEM_OBJECT_IMAGE1D_ARRAY, order: CL_R, channel: CL_UNSIGNED_INT32, size };
+    let [from, to] = [(); 2].map(|()| cl.context.image_with_levels(0, shape, None, levels).unwrap());
+    let origin = |side: usize, level| [corners[side][0], corners[side][1], level];
+    let mut copied = vec![0u32; region.iter().product()];
     for (source, target) in (0..LEVELS).flat_map(|source| (0..LEVELS).map(move |target| (source, target))) {
         let texels = noise::<u32>((source * LEVELS + target) as u64, copied.len());
-        cl.queue.write_image(&from, [0, 0, source], region, &texels)?;
-        cl.queue.copy_image(&from, [0, 0, source], &to, [0, 0, target], region)?;
-        cl.queue.read_image(&to, [0, 0, target], region, &mut copied)?;
+        cl.queue.write_image(&from, origin(0, source), region, &texels)?;
+        cl.queue.copy_image(&from, origin(0, source), &to, origin(1, target), region)?;
+        cl.queue.read_image(&to, origin(1, target), region, &mut copied)?;
         assert_same(&copied, &texels);
     }
     Ok(())
