@@ -69,7 +69,7 @@ impl Emitter<'_> {
         } else {
             FxHashSet::default()
         };
-        if quirks.spins_on_twin_branches || !decoyed.is_empty() {
+        if quirks.spins_on_twin_branches || !decoyed.is_empty() || !self.callees.is_empty() {
             // The first fetch must dominate the others.
             self.interface.fetch(&mut self.w, Input::Unforeseen);
         }
@@ -206,6 +206,7 @@ impl Control<'_, '_> {
                         Latch::Votes => self.leave_or_repeat(merge, header),
                         Latch::NextIs(label) => {
                             let repeats = self.compare_next(Spv::IEqual, label);
+                            let repeats = self.emitter.as_if_uniform(repeats, Type::Bool);
                             self.terminate(Spv::BranchConditional, &[repeats, header, merge]);
                         }
                     }
@@ -351,6 +352,14 @@ impl Control<'_, '_> {
         {
             let (always, boolean) = (self.unforeseen_truth(merge), self.emitter.w.scalar(Type::Bool));
             operands[0] = self.emitter.w.compute(Spv::LogicalAnd, boolean, &[operands[0], always]);
+        }
+        if !self.emitter.callees.is_empty() {
+            let ty = match choice {
+                Choice::Exit(block) => function[function.blocks[block].exit.args[0]].ty,
+                Choice::Route { .. } => Type::I32,
+                Choice::NextIs(_) | Choice::NextIsBelow(_) => Type::Bool,
+            };
+            operands[0] = self.emitter.as_if_uniform(operands[0], ty);
         }
         self.emitter.w.code.put(Spv::SelectionMerge, &[merge, 0]);
         self.terminate(op, &operands);

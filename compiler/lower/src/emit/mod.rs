@@ -1,5 +1,6 @@
 //! Writes one kernel as one Vulkan shader.
 
+mod conditions;
 mod control;
 mod decoy_exits;
 mod functions;
@@ -41,6 +42,7 @@ struct Emitter<'a> {
     ids: Vec<Id>,
     /// For those of `arrays` that are in use.
     array_variables: FxHashMap<u32, Id>,
+    condition_arrays: FxHashMap<Type, Id>,
     views: FxHashMap<(Resource, global_memory::View), Id>,
     images: images::Bindings,
 }
@@ -80,6 +82,7 @@ pub fn emit(job: &Job, target: &Target, shader: u32) -> Result<(Kernel, Vec<u32>
         glsl,
         ids: Vec::new(),
         array_variables: FxHashMap::default(),
+        condition_arrays: FxHashMap::default(),
         views: FxHashMap::default(),
         images: Default::default(),
     };

@@ -37,7 +37,6 @@ mod split_longs;
 mod translate_addresses;
 mod trips;
 mod unroll;
-mod vary_private_indices;
 mod widen_integers;
 
 use kernel_interface::{Facts, PrintfString, Target};
@@ -158,7 +157,6 @@ const LATE: Passes = &[
     ("keep-loops-apart", |target| target.quirks.merges_nested_loops, keep_loops_apart::run),
     ("keep-repeated-loads", |target| target.quirks.crashes_on_repeated_loads, keep_repeated_loads::run),
     ("hide-zeros", |target| target.quirks.confuses_signed_zeros, hide_zeros::run),
-    ("vary-private-indices", inline::keeps_calls, vary_private_indices::run),
     ("separate-functions", inline::keeps_calls, separate_functions::run),
     ("merge-returns", ALWAYS, merge_returns::run),
 ];

@@ -65,7 +65,7 @@ pub enum Choice {
 pub enum LoopExits {
     Break,
     /// They pass the guards of the rest of the turn, and leave at its end. For `Quirks::keeps_calls`: in a shader with
-    /// calls, the driver may wait for ever where work-items break out of different constructs.
+    /// calls, the driver would add a vote at each `break`: see `emit::conditions`.
     FallOut,
 }
 
