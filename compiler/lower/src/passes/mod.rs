@@ -10,6 +10,7 @@ mod fence_sub_groups;
 mod flow;
 mod hide_bit_factors;
 mod hide_halves;
+mod hide_results;
 mod hide_zeros;
 mod inline;
 mod join_conditions;
@@ -157,6 +158,7 @@ const LATE: Passes = &[
     ("keep-loops-apart", |target| target.quirks.merges_nested_loops, keep_loops_apart::run),
     ("keep-repeated-loads", |target| target.quirks.crashes_on_repeated_loads, keep_repeated_loads::run),
     ("hide-zeros", |target| target.quirks.confuses_signed_zeros, hide_zeros::run),
+    ("hide-results", inline::keeps_calls, hide_results::run),
     ("separate-functions", inline::keeps_calls, separate_functions::run),
     ("merge-returns", ALWAYS, merge_returns::run),
 ];

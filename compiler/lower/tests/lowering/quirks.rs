@@ -1,6 +1,9 @@
 //! What the workarounds for drivers leave in a shader. Only the driver that has the fault can show that it helps.
 
+use std::collections::HashMap;
+
 use kernel_interface::{Fact, Facts, FloatControls, Quirks, Target};
+use spirv::Op;
 use spirv_lower::{Code, Program, Unit, UnitOptions};
 
 use crate::{final_form_for, function, kernel_with, lower_for, target, validate, with_quirks};
@@ -53,7 +56,7 @@ fn a_loop_with_only_a_flag_is_kept_apart_from_the_one_around_it() {
 
 #[test]
 fn each_unrolled_copy_of_a_lock_s_loop_keeps_its_vote() {
-    const VOTE: u32 = 5 << 16 | spirv::Op::GroupNonUniformAny as u32;
+    const VOTE: u32 = 5 << 16 | Op::GroupNonUniformAny as u32;
     let inner = format!(
         "inner:\n{TRY_LOCK}\n  br i1 %held, label %inner, label %after
 after:\n  store volatile i32 0, ptr addrspace(1) %out, align 4"
@@ -93,9 +96,54 @@ fn only_a_huge_kernel_of_much_code_and_no_barrier_keeps_its_calls() {
         let code = kernel_with(&format!("{first}{calls}"), &function("large", &stores));
         let executable = lower_for(&with_quirks(), vec![code], None).unwrap();
         validate(&executable, "vulkan1.2");
-        let call = 4 << 16 | spirv::Op::FunctionCall as u32;
+        let call = 4 << 16 | Op::FunctionCall as u32;
         assert_eq!(executable.shaders[0].iter().filter(|&&word| word == call).count(), expected);
     }
+}
+
+#[test]
+fn a_shader_with_calls_loads_what_it_tests_and_never_breaks() {
+    let search = "  br label %turn
+turn:
+  %at = phi i64 [ 0, %0 ], [ %next, %again ]
+  %cell = getelementptr i32, ptr addrspace(1) %out, i64 %at
+  %seen = load i32, ptr addrspace(1) %cell, align 4
+  switch i32 %seen, label %again [ i32 1, label %found  i32 7, label %mark  i32 9, label %end ]
+mark:
+  store i32 2, ptr addrspace(1) %cell, align 4
+  br label %again
+again:
+  %next = add i64 %at, 1
+  br label %turn
+found:
+  store i32 3, ptr addrspace(1) %cell, align 4
+  br label %end
+end:\n";
+    let large = search.to_owned() + &"  store i32 1, ptr addrspace(1) %out, align 4\n".repeat(11_000);
+    let calls = "  call void @large(ptr addrspace(1) %out)\n".repeat(15);
+    let target = Target { quirks: Quirks { keeps_calls: true, ..Quirks::default() }, ..target() };
+    let executable = lower_for(&target, vec![kernel_with(&calls, &function("large", &large))], None).unwrap();
+    validate(&executable, "vulkan1.2");
+
+    let (mut rest, mut class_of, mut merges, mut tests) =
+        (&executable.shaders[0][5..], HashMap::new(), vec![], 0);
+    while let Some(words) = rest.first().and_then(|&first| rest.split_off(..first as usize >> 16)) {
+        let from = |at: usize| class_of.get(&words[at]).copied();
+        match Op::from_u32(words[0] & 0xffff).unwrap() {
+            Op::Variable => _ = class_of.insert(words[2], words[3]),
+            Op::AccessChain | Op::Load | Op::INotEqual => {
+                class_of.extend(from(3).map(|class| (words[2], class)))
+            }
+            Op::BranchConditional | Op::Switch => {
+                assert_eq!(from(1), Some(spirv::StorageClass::Private as u32));
+                tests += 1;
+            }
+            Op::LoopMerge => merges.push(words[1]),
+            Op::Branch => assert!(!merges.contains(&words[1])),
+            _ => {}
+        }
+    }
+    assert!(tests >= 3 && merges.len() == 1, "{tests} tests, {merges:?}");
 }
 
 #[test]

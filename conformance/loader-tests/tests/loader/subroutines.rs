@@ -6,7 +6,7 @@ use crate::harness::prelude::*;
 
 tests! {
     &[SPECIAL, SMALL_DEVICE] => calls_share_one_copy;
-    &[DEFAULT, SPECIAL, QUIRKS] => kept_calls_pass_each_kind_of_value;
+    &[DEFAULT, SPECIAL, QUIRKS] => kept_calls_pass_each_kind_of_value, each_kept_call_has_its_own_results;
     ONCE => barriers_still_meet_around_shared_copies;
 }
 
@@ -103,15 +103,56 @@ fn barriers_still_meet_around_shared_copies() -> Outcome {
     agrees(200, body, |call, id| call(call(31 - id)))
 }
 
-/// The calls that are never made give the kernel its size, and a driver can drop them before it generates code. `own` is
-/// the same variable in each call, and a branch on it parts the work-items. Some leave two loops at once.
+const MIXING: &str = "x = (x ^ x >> 13) * 2654435761u; ";
+
+/// Defines `BALLAST(x)`. Its calls, which are never made, give a kernel its size, and a driver can drop them before it
+/// generates code.
+fn ballast() -> String {
+    format!(
+        "__attribute__((noinline)) uint ballast(uint x) {{ {} return x; }}
+        #define BALLAST(x) if (get_work_dim() == 3) {{ {} }}\n",
+        MIXING.repeat(70 * ROUNDS as usize),
+        "x = ballast(x); ".repeat(15)
+    )
+}
+
+fn mixed(start: u32) -> u32 {
+    (0..ROUNDS).fold(start, |x, _| (x ^ x >> 13).wrapping_mul(2_654_435_761))
+}
+
+fn each_kept_call_has_its_own_results() -> Outcome {
+    const CALLS: usize = 60;
+    let (ballast, mixing) = (ballast(), MIXING.repeat(ROUNDS as usize));
+    let calls = "parts = split(own); own += parts.x + parts.y * 3; ".repeat(CALLS);
+    let cl = Cl::open()?;
+    let kernel = cl.kernel(&format!(
+        "{ballast}
+        __attribute__((noinline)) uint2 split(uint x) {{ {mixing} return (uint2)(x >> 3, x * x); }}
+        kernel void k(global uint *out) {{
+            uint own = get_global_id(0) + 1;
+            uint2 parts;
+            BALLAST(own)
+            {calls}
+            out[get_global_id(0)] = own;
+        }}"
+    ))?;
+    let step = |own: u32, _| {
+        let x = mixed(own);
+        own.wrapping_add(x >> 3).wrapping_add(x.wrapping_mul(x).wrapping_mul(3))
+    };
+    let out = cl.zeros(ITEMS)?;
+    cl.queue.launch(kernel.with(&[&out])?, ITEMS)?;
+    cl.expect(&out, &table(ITEMS, |id| (0..CALLS).fold(id as u32 + 1, step)));
+    Ok(())
+}
+
+/// `own` is the same variable in each call, and a branch on it parts the work-items. Some leave two loops at once.
 fn kept_calls_pass_each_kind_of_value() -> Outcome {
     const CALLS: u32 = 56;
-    let mixing = "x = (x ^ x >> 13) * 2654435761u; ".repeat(ROUNDS as usize);
-    let (ballast, never) = (mixing.repeat(70), "own = ballast(own); ".repeat(15));
+    let (ballast, mixing) = (ballast(), MIXING.repeat(ROUNDS as usize));
     let calls = "pair = step(&own, (char)own, own & 4, pair.y, wide += pair.x, in); ".repeat(CALLS as usize);
     let source = format!(
-        "__attribute__((noinline)) uint ballast(uint x) {{ {ballast} return x; }}
+        "{ballast}
         __attribute__((noinline))
         short2 step(private uint *own, char small, bool flag, float real, ulong wide, global const uint *in) {{
             uint x = small + (uint)(wide >> 20) + get_local_id(0);
@@ -127,7 +168,7 @@ fn kept_calls_pass_each_kind_of_value() -> Outcome {
             uint own = get_global_id(0);
             ulong wide = 1ul << 40;
             short2 pair = 1;
-            if (get_work_dim() == 3) {{ {never} }}
+            BALLAST(own)
             {calls}
             out[get_global_id(0)] = own + pair.x * pair.y;
         }}"
@@ -139,7 +180,7 @@ fn kept_calls_pass_each_kind_of_value() -> Outcome {
             wide = wide.wrapping_add_signed(pair[0].into());
             let (flag, real) = (own & 4 != 0, i32::from(pair[1]));
             let start = (own as i8 as u32).wrapping_add((wide >> 20) as u32).wrapping_add(id);
-            let x = (0..ROUNDS).fold(start, |x, _| (x ^ x >> 13).wrapping_mul(2_654_435_761));
+            let x = mixed(start);
             let turns = if own & 1 == 1 { x % 4 } else { 0 };
             let leaves_early = (0..turns).flat_map(|turn| 0..=turn + x % 2).any(|at| {
                 own = own.wrapping_add(words[at as usize]);
