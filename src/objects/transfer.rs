@@ -1,11 +1,16 @@
 //! The commands that move data: reads, writes, copies and fills, for buffers and images alike.
 
+use std::sync::Arc;
+
 use super::{Part, Queue};
 use crate::error::Result;
-use crate::geometry::{Extent, Pitched};
+use crate::geometry::{Extent, Pitched, pieces, volume};
 use crate::host_place::HostPlace;
 use crate::schedule::{Command, Place, Step};
 use crate::vulkan::{Buffer, Residence};
+
+/// A copy that needs a buffer on its way passes through it in pieces of this size.
+const SCRATCH_BYTES: u64 = 16 << 20;
 
 /// Host memory that the device can reach, and that other commands may therefore be using.
 fn pinned(queue: &Queue, host: HostPlace, extent: Extent) -> Option<Place> {
@@ -82,7 +87,8 @@ pub fn copy(queue: &Queue, from: Part, to: Part) -> Result<Command> {
     if from.extent == to.extent {
         copy_places(queue, &mut command, source, target, from.extent)?;
     } else {
-        copy_through_scratch(queue, &mut command, (source, from.extent), (target, to.extent))?;
+        let scratch = Buffer::new(queue.vulkan(), Residence::Device, volume(from.extent))?;
+        command.steps.extend(copy_through(&scratch, (source, from.extent), (target, to.extent)));
     }
     Ok(command)
 }
@@ -97,9 +103,7 @@ pub fn fill(queue: &Queue, part: Part, pattern: Vec<u8>) -> Result<Command> {
 fn copy_places(queue: &Queue, command: &mut Command, from: Place, to: Place, extent: Extent) -> Result<()> {
     let is_direct = match (&from, &to) {
         // A buffer that is mapped directly is its own host copy.
-        (Place::Buffer(a, source), Place::Buffer(b, target))
-            if std::sync::Arc::ptr_eq(a, b) && source == target =>
-        {
+        (Place::Buffer(a, source), Place::Buffer(b, target)) if Arc::ptr_eq(a, b) && source == target => {
             return Ok(());
         }
         (Place::Buffer(..), Place::Buffer(..)) => true,
@@ -110,23 +114,22 @@ fn copy_places(queue: &Queue, command: &mut Command, from: Place, to: Place, ext
                 && layout.slice.is_multiple_of(layout.row)
         }
     };
-    if !is_direct {
-        return copy_through_scratch(queue, command, (from, extent), (to, extent));
+    if is_direct {
+        command.steps.push(Step::Copy { from, to, extent });
+        return Ok(());
     }
-    command.steps.push(Step::Copy { from, to, extent });
+    let scratch = Buffer::new(queue.vulkan(), Residence::Device, volume(extent).min(SCRATCH_BYTES))?;
+    for (origin, piece) in pieces(extent, SCRATCH_BYTES) {
+        command.steps.extend(copy_through(&scratch, (from.at(origin), piece), (to.at(origin), piece)));
+    }
     Ok(())
 }
 
 /// For what Vulkan cannot copy in one step.
-fn copy_through_scratch(
-    queue: &Queue,
-    command: &mut Command,
-    from: (Place, Extent),
-    to: (Place, Extent),
-) -> Result<()> {
-    let scratch = Buffer::new(queue.vulkan(), Residence::Device, from.1.iter().product())?;
+fn copy_through(scratch: &Arc<Buffer>, from: (Place, Extent), to: (Place, Extent)) -> [Step; 2] {
     let packed = |extent| Place::Buffer(scratch.clone(), Pitched::packed(0, extent));
-    command.steps.push(Step::Copy { from: from.0, to: packed(from.1), extent: from.1 });
-    command.steps.push(Step::Copy { from: packed(to.1), to: to.0, extent: to.1 });
-    Ok(())
+    [
+        Step::Copy { from: from.0, to: packed(from.1), extent: from.1 },
+        Step::Copy { from: packed(to.1), to: to.0, extent: to.1 },
+    ]
 }

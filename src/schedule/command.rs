@@ -138,7 +138,7 @@ impl Place {
     }
 
     /// `origin` is in bytes along a row.
-    pub(super) fn at(&self, origin: [u64; 3]) -> Self {
+    pub fn at(&self, origin: [u64; 3]) -> Self {
         match self {
             Self::Buffer(buffer, layout) => Self::Buffer(buffer.clone(), layout.at(origin)),
             Self::Image(image, [x, y, z, level]) => Self::Image(

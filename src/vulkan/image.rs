@@ -145,11 +145,8 @@ impl Image {
 
     /// Vulkan copies directly only between images with as many dimensions.
     pub fn copies_directly_to(&self, other: &Self) -> bool {
-        let has_layers =
-            |spec: &ImageSpec| spec.size[2] > 1 && (spec.shape != ImageShape::Volume || spec.levels > 1);
-        let is_miscopied = quirks::miscopies_layers(self.device.adapter.properties.driver.driver_id)
-            && (has_layers(&self.spec) || has_layers(&other.spec));
-        self.spec.image_type() == other.spec.image_type() && !is_miscopied
+        self.spec.image_type() == other.spec.image_type()
+            && !quirks::miscopies_images(self.device.adapter.properties.driver.driver_id)
     }
 
     fn bound(self) -> Result<Arc<Self>> {

@@ -108,9 +108,9 @@ pub(super) fn stalls_on_early_waits(id: Id) -> bool {
     id == Id::NVIDIA_PROPRIETARY
 }
 
-/// NVIDIA 580's graphics queue gets texels wrong if it copies several layers of an image at once: always with
-/// mipmaps, and now and then without.
-pub(super) fn miscopies_layers(id: Id) -> bool {
+/// On NVIDIA 580's graphics queue, `vkCmdCopyImage` gets several layers of an image with mipmaps wrong. After the driver
+/// has had to stop another process's kernel, it has also hung, or copied one layer, for other images.
+pub(super) fn miscopies_images(id: Id) -> bool {
     id == Id::NVIDIA_PROPRIETARY
 }
 

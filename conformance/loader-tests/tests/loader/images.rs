@@ -5,7 +5,7 @@ use crate::harness::prelude::*;
 
 tests! {
     OPPOSITES => every_command_works_on_every_type, every_listed_format_keeps_its_bytes,
-        an_image_starts_from_padded_host_rows;
+        an_image_starts_from_padded_host_rows, a_large_copy_is_whole;
     EACH_BINDING => kernels_read_and_write_every_type, kernels_and_fills_convert_formats,
         a_read_write_image_carries_passes, an_image_shares_a_buffer_s_bytes, depth_images_hold_one_float;
     &[DEFAULT, SPECIAL, QUIRKS, DESCRIPTORS, SMALL_DEVICE, CLSPV, SMALL_CLSPV] => samplers_address_and_filter;
@@ -86,6 +86,25 @@ fn every_command_works_on_every_type() -> Outcome {
         copy_rect(&data[3], packed, mapping.bytes()?, mapped, in_bytes(region));
         cl.queue.unmap(mapping)?;
         now_holds(inside, &data[3]);
+    }
+    Ok(())
+}
+
+/// It is several times as large as the buffer through which an odd offset, or NVIDIA, makes it pass.
+fn a_large_copy_is_whole() -> Outcome {
+    let cl = Cl::open()?;
+    for (kind, size) in [(CL_MEM_OBJECT_IMAGE2D, [3001, 3001, 1]), (CL_MEM_OBJECT_IMAGE3D, [301, 301, 101])] {
+        let shape = ImageShape { kind, order: CL_RGBA, channel: CL_UNSIGNED_INT8, size };
+        let data = noise::<u8>(6, 3 + 4 * size.iter().product::<usize>());
+        let (first, second) = (cl.context.image(0, shape, None)?, cl.context.image(0, shape, None)?);
+        let (from, to) = (cl.buffer(&data)?, cl.buffer(&vec![data[0]; data.len() - 2])?);
+        cl.queue.copy_buffer_to_image(&from, 3, &first, [0; 3], size)?;
+        cl.queue.copy_image(&first, [0; 3], &second, [0; 3], size)?;
+        cl.queue.copy_image_to_buffer(&second, [0; 3], size, &to, 1)?;
+        cl.expect(&to, &[&data[..1], &data[3..]].concat());
+        let mut seen = vec![0u8; data.len() - 3];
+        cl.queue.read_image(&second, [0; 3], size, &mut seen)?;
+        assert_same(&seen, &data[3..]);
     }
     Ok(())
 }
