@@ -135,8 +135,11 @@ fn a_killed_host_s_files_go_with_the_next_build() -> Outcome {
     pass(repeat().env("VULCL_DUMP_DIR", &temporary));
     let users = folders();
     let mut host = stuck_host(&note);
+    // A slow build may yet make a second folder.
+    let in_use = folders();
+    assert!(in_use.len() > users.len());
     pass(&mut repeat());
-    assert_eq!(folders().len(), users.len() + 1, "a build that still runs keeps its folder");
+    assert!(folders().is_superset(&in_use), "a build that still runs keeps its folder");
     host.kill().and_then(|()| host.wait()).unwrap();
     pass(&mut repeat());
     assert_eq!(folders(), users);
