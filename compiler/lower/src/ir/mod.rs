@@ -267,6 +267,11 @@ impl Function {
         self.blocks.iter().flat_map(|block| block.params.iter().chain(&block.body)).copied()
     }
 
+    /// Those, and then the leaves in use.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.defined_values().chain(self.used_leaves())
+    }
+
     /// Every operand of every instruction and exit.
     pub fn uses(&self) -> impl Iterator<Item = Value> {
         let operands = self.instructions().flat_map(|(_, inst)| inst.args.iter().copied());

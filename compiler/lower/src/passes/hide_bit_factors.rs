@@ -48,10 +48,7 @@ fn factors(function: &Function, inst: &Inst) -> std::ops::Range<usize> {
 fn suspects(function: &Function) -> FxHashSet<Value> {
     let flow = Flow::new(function);
     let uses = IntegerUses::new(function, &flow);
-    let longs = function
-        .defined_values()
-        .chain(function.used_leaves())
-        .filter(|&value| function[value].ty == Type::I64);
+    let longs = function.values().filter(|&value| function[value].ty == Type::I64);
     let from_longs = uses.reached_from(longs.collect());
     let is_flag = |value: Value| {
         let choices = flow.choices(function, value).filter(|_| function[value].ty.is_int());

@@ -73,7 +73,7 @@ fn foreseeable(function: &Function) -> Vec<bool> {
     // How many more of its operands must be foreseeable for each value to be.
     let mut missing = vec![usize::MAX; function.value_count()];
     let mut waiting = Vec::new();
-    for value in function.defined_values().chain(function.used_leaves()) {
+    for value in function.values() {
         let inst = &function[value];
         let (operands, count): (&[Value], _) = match (inst.op, flow.choices(function, value)) {
             (Op::Load(access), _) if !matches!(access.space, Space::Private | Space::Generic) => continue,

@@ -85,16 +85,20 @@ fn only_a_factor_of_few_bits_is_hidden() {
     }
 }
 
+/// A kernel that does `first` and then makes `count` calls of a function, which does `start` and then `size` stores.
+fn with_calls(first: &str, count: usize, start: &str, size: usize) -> Code {
+    let stores = "  store i32 1, ptr addrspace(1) %out, align 4\n".repeat(size);
+    let calls = "  call void @large(ptr addrspace(1) %out)\n".repeat(count);
+    kernel_with(&format!("{first}{calls}"), &function("large", &format!("{start}{stores}")))
+}
+
 #[test]
 fn only_a_huge_kernel_of_much_code_and_no_barrier_keeps_its_calls() {
     let barrier = "  call void @_Z7barrierj(i32 1)\n";
     for (first, size, count, expected) in
         [("", 11_000, 15, 15), (barrier, 11_000, 15, 0), ("", 11_000, 3, 0), ("", 2_000, 80, 0)]
     {
-        let stores = "  store i32 1, ptr addrspace(1) %out, align 4\n".repeat(size);
-        let calls = "  call void @large(ptr addrspace(1) %out)\n".repeat(count);
-        let code = kernel_with(&format!("{first}{calls}"), &function("large", &stores));
-        let executable = lower_for(&with_quirks(), vec![code], None).unwrap();
+        let executable = lower_for(&with_quirks(), vec![with_calls(first, count, "", size)], None).unwrap();
         validate(&executable, "vulkan1.2");
         let call = 4 << 16 | Op::FunctionCall as u32;
         assert_eq!(executable.shaders[0].iter().filter(|&&word| word == call).count(), expected);
@@ -119,10 +123,8 @@ found:
   store i32 3, ptr addrspace(1) %cell, align 4
   br label %end
 end:\n";
-    let large = search.to_owned() + &"  store i32 1, ptr addrspace(1) %out, align 4\n".repeat(11_000);
-    let calls = "  call void @large(ptr addrspace(1) %out)\n".repeat(15);
     let target = Target { quirks: Quirks { keeps_calls: true, ..Quirks::default() }, ..target() };
-    let executable = lower_for(&target, vec![kernel_with(&calls, &function("large", &large))], None).unwrap();
+    let executable = lower_for(&target, vec![with_calls("", 15, search, 11_000)], None).unwrap();
     validate(&executable, "vulkan1.2");
 
     let (mut rest, mut class_of, mut merges, mut tests) =

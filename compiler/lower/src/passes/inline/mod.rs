@@ -29,7 +29,7 @@ const SMALL: u64 = 150;
 const HUGE: u64 = 150_000;
 const BEARABLE: u64 = 8_000;
 const LEAST_SAVING: u64 = 1_000;
-/// NVIDIA gets jumps right, and calls not always, so only code that it could not compile in time with jumps keeps them.
+/// Calls need workarounds on NVIDIA, and jumps none, so only code that it could not compile in time with jumps keeps them.
 const MOST_WITH_JUMPS: u64 = 10_000;
 
 #[derive(Clone, Copy)]
@@ -87,10 +87,8 @@ pub fn run(shared: &mut Shared, job: &mut Job) -> Result<()> {
     if !callees(&job.function).is_empty() {
         super::optimise(&mut job.function)?;
         inliner.flatten_huge_callees(functions, &job.function)?;
-        let sizes =
-            || reachable(functions, [&job.function]).into_iter().map(|id| inliner.summary(id).own_size);
-        let keeps_calls = keeps_calls(shared.target) && sizes().sum::<u64>() > MOST_WITH_JUMPS;
-        (job.function, job.callees) = inliner.flattened(functions, &job.function, keeps_calls)?;
+        (job.function, job.callees) =
+            inliner.flattened(functions, &job.function, keeps_calls(shared.target))?;
     }
     Ok(())
 }
@@ -207,10 +205,11 @@ impl Inliner {
         &mut self,
         functions: &Symbols<Function>,
         root: &Function,
-        keeps_calls: bool,
+        may_keep_calls: bool,
     ) -> Result<(Function, Vec<Function>)> {
         let Summary { inlined_size, may_share, .. } = self.summarise(root);
         let shares = may_share && inlined_size > HUGE;
+        let keeps_calls = shares && may_keep_calls && self.size_of_callees(functions, root) > MOST_WITH_JUMPS;
         let mut flat = Function::default();
         flat.results = root.results.clone();
         let b = Builder::new(&mut flat, ENTRY);
@@ -257,6 +256,11 @@ impl Inliner {
         subroutines.connect(&mut flat, start);
         let signatures = calls.connect(&mut flat, start);
         Ok((flat, signatures))
+    }
+
+    /// Of all that `root` calls, directly or not, each counted once.
+    fn size_of_callees(&self, functions: &Symbols<Function>, root: &Function) -> u64 {
+        reachable(functions, [root]).into_iter().map(|id| self.summary(id).own_size).sum()
     }
 
     /// What the function would grow to if all the calls that are left were inlined.

@@ -58,11 +58,7 @@ impl Provenance {
         let mut this = Self { origins: vec![0; count], classes: (0..=count).collect() };
         let mut children: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
         let mut waiting = Vec::new();
-        for value in function
-            .defined_values()
-            .chain(function.used_leaves())
-            .filter(|&value| function[value].ty == Type::I64)
-        {
+        for value in function.values().filter(|&value| function[value].ty == Type::I64) {
             if let Some(parents) = parents(function, &flow, value) {
                 for &parent in parents {
                     children.entry(parent).or_default().push(value);

@@ -39,11 +39,7 @@ impl<'a> Aliases<'a> {
         let (mut bases, mut users) =
             (vec![None; function.value_count()], vec![Vec::new(); function.value_count()]);
         let mut waiting = Vec::new();
-        for value in function
-            .defined_values()
-            .chain(function.used_leaves())
-            .filter(|&value| function[value].ty == Type::I64)
-        {
+        for value in function.values().filter(|&value| function[value].ty == Type::I64) {
             let inst = &function[value];
             let offset_from = matches!(inst.op, Op::Offset { .. }).then(|| &inst.args[..1]);
             match (offset_from.or(flow.choices(function, value)), inst.op) {
